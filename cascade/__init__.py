@@ -1,0 +1,69 @@
+"""Cascaded speech translation. The verbs here are those of the command line; the classes are for writing stages."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cascade.errors import CascadeError
+from cascade.interface import CorpusStage, DocumentStage, Language, Model, SegmentStage, TrainingStage
+from cascade.records import Audio, Cue, Form, Hypothesis, Lattice, Parallel, Score, Text, Word
+from cascade.typedfile import Records
+
+if TYPE_CHECKING:
+    from cascade.ablation import ablate
+    from cascade.api import cache, convert, recipes, run, stage, stages
+    from cascade.live.api import stream
+    from cascade.scoring.api import score
+    from cascade.shortcuts import transcribe, translate
+
+__version__ = "0.1.0"
+
+# Both libraries send usage data unless told otherwise before their import.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+__all__ = [
+    "Audio",
+    "CascadeError",
+    "CorpusStage",
+    "Cue",
+    "DocumentStage",
+    "Form",
+    "Hypothesis",
+    "Language",
+    "Lattice",
+    "Model",
+    "Parallel",
+    "Records",
+    "Score",
+    "SegmentStage",
+    "Text",
+    "TrainingStage",
+    "Word",
+    "ablate",
+    "cache",
+    "convert",
+    "recipes",
+    "run",
+    "score",
+    "stage",
+    "stages",
+    "stream",
+    "transcribe",
+    "translate",
+]
+
+_VERBS = {
+    "ablate": "ablation",
+    "score": "scoring.api",
+    "stream": "live.api",
+    **dict.fromkeys(("cache", "convert", "recipes", "run", "stage", "stages"), "api"),
+    **dict.fromkeys(("transcribe", "translate"), "shortcuts"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import a verb when it is first used, so that a command pays for its own code only."""
+    if name not in _VERBS:
+        raise AttributeError(f"module 'cascade' has no attribute {name!r}")
+    return getattr(import_module(f"cascade.{_VERBS[name]}"), name)

@@ -1,0 +1,40 @@
+"""What the engine lends a stage: threads, and places to write."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from cascade.files import atomic, cache_folder
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+def available_threads() -> int:
+    """CASCADE_THREADS, or else the cores that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, int(os.environ.get("CASCADE_THREADS") or cores or 1))
+
+
+class Context:
+    """A stage's share of the machine."""
+
+    def __init__(self, threads: int | None = None, key: str = "unkeyed") -> None:
+        self.threads = threads or available_threads()
+        # For checkpoints: it outlives a killed run, and goes when the step finishes. A stage that uses it creates it.
+        self.scratch = cache_folder() / "scratch" / key
+        self._pool = ThreadPoolExecutor(self.threads)
+
+    def map(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
+        """Apply a function on the engine's threads, one core each. It must not call `map` itself."""
+        return list(self._pool.map(function, items))
+
+    def keep(self, content: bytes, suffix: str) -> tuple[str, str]:
+        """Store audio that a stage made, and give the path and digest for its record."""
+        digest = hashlib.sha256(content).hexdigest()
+        path = cache_folder() / "media" / f"{digest}{suffix}"
+        with atomic(path) as partial:
+            partial.write_bytes(content)
+        return str(path), digest

@@ -1,0 +1,52 @@
+"""Chooses between the processor and a GPU for CTranslate2."""
+
+import ctypes
+import logging
+import sys
+from functools import cache
+from typing import Literal
+
+from cascade.errors import CascadeError
+
+log = logging.getLogger(__name__)
+
+_CUBLAS = "cublas64_12.dll" if sys.platform == "win32" else "libcublas.so.12"
+
+
+@cache
+def pick_device(wanted: str) -> Literal["cpu", "cuda"]:
+    """Resolve `auto`, `cpu` or `cuda`. A GPU counts only if the CUDA libraries that CTranslate2 needs will load."""
+    if wanted == "cpu":
+        return "cpu"
+    if not _has_gpu():
+        if wanted == "cuda":
+            raise CascadeError("device is cuda, but no NVIDIA GPU was found")
+        return "cpu"
+    if _loads(_CUBLAS):
+        return "cuda"
+    problem = f"A GPU is present, but CUDA 12's {_CUBLAS} is not on the library path"
+    if wanted == "cuda":
+        raise CascadeError(problem)
+    log.warning("%s: running on the CPU", problem)
+    return "cpu"
+
+
+def compute_type(device: str) -> str:
+    return "float16" if device == "cuda" else "int8"
+
+
+def _has_gpu() -> bool:
+    # The driver is tried first because a run that is fully cached should not pay for importing CTranslate2.
+    if not _loads("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"):
+        return False
+    import ctranslate2
+
+    return bool(ctranslate2.get_cuda_device_count())
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,72 @@
+"""Where Cascade keeps things, and how it writes them so that nobody sees half a file."""
+
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from uuid import uuid4
+
+from platformdirs import user_cache_path
+
+_REMEMBERED_FROM = 1 << 20  # bytes; a smaller file is quicker to hash than to look up
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("CASCADE_CACHE") or user_cache_path("cascade") / "steps").expanduser().absolute()
+
+
+def models_folder() -> Path:
+    return Path(os.environ.get("CASCADE_MODELS") or user_cache_path("cascade") / "models").expanduser().absolute()
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a name under which to write a file or folder. It takes the place of `path` only if all goes well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid4().hex[:12]}.partial")
+    try:
+        yield partial
+        if partial.is_dir():
+            remove(path)
+        partial.replace(path)
+    finally:
+        remove(partial)
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of a file, or of a folder's names and files. A large file's is remembered by size and time."""
+    if path.is_dir():
+        files = sorted(file for file in path.rglob("*") if file.is_file())
+        return digest_text("".join(f"{file.relative_to(path).as_posix()}\0{digest(file)}" for file in files))
+    stat = path.stat()
+    if stat.st_size < _REMEMBERED_FROM:
+        return _hash(path)
+    identity = f"{path.resolve()} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+    memo = cache_folder() / "digests" / digest_text(identity)
+    with suppress(OSError, ValueError):
+        if len(known := bytes.fromhex(memo.read_text())) == hashlib.sha256().digest_size:
+            return known.hex()
+    found = _hash(path)
+    if time.time() - stat.st_ctime > 2:  # a file can change again within one tick of a coarse clock
+        with atomic(memo) as partial:
+            partial.write_text(found)
+    return found
+
+
+def digest_text(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,55 @@
+"""Other tools' formats. Each module here lists its own in `FORMATS`, and converts them to and from records."""
+
+import pkgutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal
+
+from cascade.errors import CascadeError
+from cascade.records import Kind, Record
+from cascade.textfile import read_lines
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file or folder to read."""
+
+    path: Path
+    name: str  # its stem, made unique among the inputs: a reader's `collection`, or a recording's `document`
+    kind: Kind = "text"  # the one to read it as
+    language: str | None = None
+    options: Mapping[str, str] = field(default_factory=dict)  # from `PATH#key=value` or the recipe's input
+    skipped: list[CascadeError] = field(default_factory=list)  # recordings that a reader had to go on without
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        return read_lines(self.path, self.language)
+
+    def error(self, cause: str, line: int | None = None) -> CascadeError:
+        return CascadeError(cause, self.path, line)
+
+
+@dataclass(frozen=True)
+class Format:
+    """How to recognise, read and write one format."""
+
+    name: str
+    extensions: tuple[str, ...]  # "/" stands for a folder, "*" for any file that no other format takes
+    reads: tuple[Kind, ...] = ()
+    read: Callable[[Source], Iterable[Record]] | None = None
+    # Where extensions are shared, a look inside: the kinds that this file holds, or none if it is not of this format.
+    holds: Callable[[Source], Sequence[Kind]] | None = None
+    options: tuple[str, ...] = ()  # the keys of `Source.options` that it understands
+    numbered: bool = False  # its rows have no ids but their order
+    writes: tuple[Kind, ...] = ()
+    write: Callable[[Iterable[Any]], Iterable[str | bytes]] | None = None  # yields the file's content, piece by piece
+    # What it is given: text regrouped into input rows; segments as they are; or one document's segments a file.
+    unit: Literal["row", "segment", "document"] = "segment"
+
+
+@cache
+def formats() -> dict[str, Format]:
+    modules = (import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__))
+    return {format.name: format for module in modules for format in getattr(module, "FORMATS", ())}

@@ -1,0 +1,110 @@
+"""What a stage is. Subclass the class for its scope, with the kinds it needs and gives as type arguments.
+
+Annotated attributes are its options: `beam: Annotated[Positive, "One line of help."] = 5`. An option of type
+`Records[Text]` is a named input; a `Path` or a `Model` enters the cache key by its content. Help, docs and recipe
+checks all come from that declaration. Import heavy libraries in `load`: checking a recipe imports the stage's module.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, ClassVar, Generic, Literal, NewType, TypeVar, dataclass_transform
+
+from msgspec import Meta
+
+from cascade.context import Context
+from cascade.records import Form, Record, Segment
+from cascade.typedfile import Header, Records
+
+In = TypeVar("In", bound=Segment)
+Out = TypeVar("Out", bound=Record)
+
+Positive = Annotated[int, Meta(ge=1)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Language = NewType("Language", str)  # typed as a code or a name, given to the stage as an ISO 639 code
+Device = Annotated[Literal["auto", "cpu", "cuda"], "Where the model runs; auto takes a GPU that works."]
+
+
+class Model(str):
+    """A Hugging Face name, a local folder or file, or the output of a training step."""
+
+
+@dataclass_transform(kw_only_default=True)
+class Configurable:
+    """Something that users name and give options to: a stage, a metric, a feature."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        dataclass(cls, kw_only=True, eq=False)
+
+
+class Stage(Configurable, Generic[In, Out]):
+    """What every scope shares."""
+
+    expects: ClassVar[Form] = Form()  # a known mismatch is a warning
+    extras: ClassVar[tuple[str, ...]] = ()  # those it always needs; ask for others in `describe`
+
+    @cached_property
+    def context(self) -> Context:
+        """Set by the engine; a stage used on its own gets the whole machine."""
+        return Context()
+
+    def describe(self, given: Header, output: Header) -> Header:
+        """Before any work: raise CascadeError if this cannot run, else amend the header that the engine proposes.
+
+        `output` is `given` with the first kind that the stage gives, or unchanged if it can give that kind.
+        """
+        return output
+
+    def fingerprint(self, languages: Sequence[str | None]) -> object:
+        """Anything besides options and code that decides the result, such as a model picked by language."""
+        return None
+
+    def load(self) -> None:
+        """Load models. Called once, before the first record, and only if there is work to do."""
+
+
+class SegmentStage(Stage[In, Out]):
+    """Turns each segment into any number of records. Override `process`, or `process_batch` to batch.
+
+    Results are cached by segment, so one must not depend on the others in its batch.
+    """
+
+    shard: ClassVar[int] = 256  # segments in a batch, which is also what a killed run loses
+    concurrent: ClassVar[bool] = False  # whether several batches may be under way at once, on different threads
+
+    def process(self, segment: In) -> Iterable[Out]:
+        raise NotImplementedError
+
+    def process_batch(self, segments: Sequence[In]) -> Iterable[Iterable[Out]]:
+        """The records for each segment, in order."""
+        return map(self.process, segments)
+
+
+class DocumentStage(Stage[In, Out]):
+    """Sees all the segments of a talk or recording at once. Override `process`, or `process_batch` to batch."""
+
+    shard: ClassVar[int] = 256  # segments in a batch, rounded up to whole documents
+    concurrent: ClassVar[bool] = False
+
+    def process(self, document: Sequence[In]) -> Iterable[Out]:
+        raise NotImplementedError
+
+    def process_batch(self, documents: Sequence[Sequence[In]]) -> Iterable[Iterable[Out]]:
+        """The records for each document, in order."""
+        return map(self.process, documents)
+
+
+class CorpusStage(Stage[In, Out]):
+    """Sees its whole input."""
+
+    def process(self, corpus: Records[In]) -> Iterable[Out]:
+        raise NotImplementedError
+
+
+class TrainingStage(Stage[In, Record]):
+    """Makes a model folder from its whole input."""
+
+    def train(self, corpus: Records[In], folder: Path) -> None:
+        raise NotImplementedError

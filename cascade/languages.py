@@ -1,0 +1,59 @@
+"""Language codes and names, and what a language implies for its text."""
+
+import re
+from collections.abc import Iterable
+
+from cascade.errors import CascadeError
+
+UNSPACED = frozenset({"zh", "yue", "ja", "th", "lo", "my", "km", "bo"})
+
+_CODE_PAGES = {
+    "cp1250": "bs cs hr hu pl ro sk sl sq",
+    "cp1251": "be bg kk mk ru sr uk",
+    "cp1253": "el",
+    "cp1254": "az tr",
+    "cp1255": "he yi",
+    "cp1256": "ar fa ur",
+    "cp1257": "et lt lv",
+    "cp1258": "vi",
+    "cp874": "th",
+    "cp932": "ja",
+    "cp949": "ko",
+    "gb18030": "zh",
+}
+
+
+def language_code(name: str) -> str:
+    """The ISO 639 code that `fr`, `FR`, `fr-CA`, `fra`, `fra_Latn` or `french` means."""
+    from iso639 import Lang, is_language
+
+    name = name.strip()
+    primary = re.split(r"[-_]", name)[0].lower()
+    # Codes come first: "Fon" and "Ewe" aside, a short word is a code, and "En" is also a language's name.
+    for candidate in (primary, name.title(), {"greek": "el", "swahili": "sw", "malay": "ms"}.get(primary, "")):
+        if is_language(candidate) and (len(primary) > 2 or candidate == primary):
+            language = Lang(candidate)
+            return str(language.pt1 or language.pt3 or language.pt2t or language.pt5)
+    raise CascadeError(f"unknown language '{name}'; give a code such as fr or a name such as French")
+
+
+def language_name(code: str) -> str:
+    """The English name of a language."""
+    from iso639 import Lang
+
+    return re.sub(r"^Modern | \(.*", "", str(Lang(code).name))
+
+
+def code_page(language: str | None) -> str:
+    """The encoding in which Windows saves this language when it does not use Unicode."""
+    return next((page for page, languages in _CODE_PAGES.items() if language in languages.split()), "cp1252")
+
+
+def join_words(words: Iterable[str], language: str | None = None) -> str:
+    """Join words or sentences with spaces, or, in a script that has none, with spaces between Latin words only."""
+    if language not in UNSPACED:
+        return " ".join(filter(None, words))
+    text = ""
+    for word in filter(None, words):
+        text += f" {word}" if text and text[-1].isascii() and word[0].isascii() else word
+    return text

@@ -1,0 +1,28 @@
+"""Finds stages, metrics and features by name, among the entry points of every installed package."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, Literal
+
+from cascade.errors import CascadeError, unknown
+
+Group = Literal["stage", "metric", "feature"]
+
+
+@cache
+def _entries(group: Group) -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group=f"cascade.{group}s")}
+
+
+def names(group: Group) -> list[str]:
+    return sorted(_entries(group))
+
+
+def find(group: Group, name: str) -> Any:
+    """Import the class registered under a name."""
+    if name not in _entries(group):
+        raise CascadeError(unknown(group, name, names(group)))
+    try:
+        return _entries(group)[name].load()
+    except ImportError as error:
+        raise CascadeError(f"{group} '{name}' cannot be imported: {error}") from error

@@ -1,0 +1,1 @@
+"""The table and the page that describe a run or an ablation."""

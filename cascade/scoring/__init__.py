@@ -1,0 +1,1 @@
+"""Metrics, their per-segment statistics, and significance tests."""

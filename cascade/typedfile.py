@@ -1,0 +1,68 @@
+"""Typed files: JSON Lines, with a header and then one record a line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar, cast
+
+import msgspec
+
+from cascade.records import RECORDS, Form, Kind, Record
+
+VERSION = 1
+R = TypeVar("R", bound=Record, covariant=True)
+
+
+class Header(msgspec.Struct, frozen=True):
+    """The first line of a typed file, and what the engine knows of a step's output before it runs."""
+
+    kind: Kind
+    version: int = VERSION
+    form: Form = Form()
+    language: str | None = None  # where all the records are known to share one
+    numbered: bool = False  # rows are line numbers, so they pair with another file's rows by order
+
+
+@dataclass(frozen=True)
+class TypedFile:
+    """A finished typed file in the cache."""
+
+    path: Path
+    header: Header
+    count: int
+    languages: tuple[str | None, ...]
+    digest: str
+
+    def lines(self) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            next(file)
+            yield from file
+
+
+@dataclass(frozen=True)
+class Records(Generic[R]):
+    """The records of one or more typed files. They stream from disk, and can be read any number of times."""
+
+    files: tuple[TypedFile, ...]
+    names: tuple[str, ...] = ()  # of the files, as the user knows them
+
+    @property
+    def header(self) -> Header:
+        return self.files[0].header
+
+    @property
+    def languages(self) -> tuple[str | None, ...]:
+        """The languages that occur, with None for segments that have none."""
+        return tuple(dict.fromkeys(language for file in self.files for language in file.languages))
+
+    @property
+    def parts(self) -> list["Records[R]"]:
+        """Each file apart: one for each system to combine, or for each reference."""
+        return [Records((file,), self.names[n : n + 1]) for n, file in enumerate(self.files)]
+
+    def __len__(self) -> int:
+        return sum(file.count for file in self.files)
+
+    def __iter__(self) -> Iterator[R]:
+        for file in self.files:
+            yield from cast(Iterator[R], map(msgspec.json.Decoder(RECORDS[file.header.kind]).decode, file.lines()))

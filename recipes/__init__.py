@@ -1,0 +1,1 @@
+"""The built-in recipes and the demo's sample."""

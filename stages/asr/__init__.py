@@ -1,0 +1,1 @@
+"""Speech recognisers, and their adaptation."""

@@ -1,0 +1,1 @@
+"""Stages from audio to audio: where speech is, and who speaks."""

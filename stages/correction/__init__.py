@@ -1,0 +1,1 @@
+"""Correction of a recogniser's errors."""

@@ -1,0 +1,1 @@
+"""Numbers between their spoken and written forms."""

@@ -1,0 +1,1 @@
+"""What people watch and hear: subtitles and speech."""

@@ -1,0 +1,1 @@
+"""Stages that prepare text for translation."""

@@ -1,0 +1,73 @@
+"""Makes clean text look like a recogniser's output."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Self
+
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
+
+from cascade.scoring.align import align
+
+_RARE = 3  # a word seen this often or less behaves like one that was never seen
+_PRIOR = 3  # how many sightings of a word the general error rate is worth
+
+
+@dataclass
+class ErrorSampler:
+    """Repeats the errors seen in real output, word by word and at the rate at which they were seen."""
+
+    heard: dict[str, list[tuple[str, ...]]]  # for each reference word, what the recogniser wrote each time
+    rate: float  # the share of rare words that were wrong
+    vocabulary: list[str]
+    _neighbours: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def learn(cls, pairs: Iterable[tuple[Sequence[str], Sequence[str]]]) -> Self:
+        """From the words of hypotheses and of their references, both written in the same form."""
+        heard: dict[str, list[tuple[str, ...]]] = defaultdict(list)
+        vocabulary: Counter[str] = Counter()
+        for hypothesis, reference in pairs:
+            vocabulary.update(hypothesis)
+            written: list[str] = []  # an inserted word goes with the next word of the reference
+            for spoken, recognised in align(reference, hypothesis):
+                if recognised is not None:
+                    written.append(hypothesis[recognised])
+                if spoken is not None:
+                    heard[reference[spoken]].append(tuple(written))
+                    written = []
+        rare = [each != (word,) for word, seen in heard.items() if len(seen) <= _RARE for each in seen]
+        return cls(dict(heard), sum(rare) / max(1, len(rare)), [word for word, _ in vocabulary.most_common(20_000)])
+
+    def corrupt(self, words: Iterable[str], random: Random) -> list[str]:
+        output: list[str] = []
+        for word in words:
+            seen = self.heard.get(word, [])
+            if random.random() * (len(seen) + _PRIOR) < len(seen):
+                output += random.choice(seen)
+            else:
+                output.append(random.choice(self._like(word)) if random.random() < self.rate else word)
+        return output
+
+    def _like(self, word: str) -> list[str]:
+        """Words that the recogniser knows and that are spelt much like this one."""
+        if word not in self._neighbours:
+            near = process.extract(word, self.vocabulary, scorer=Levenshtein.distance, score_cutoff=1 + len(word) // 3)
+            self._neighbours[word] = [other for other, _, _ in near if other != word] or [word]
+        return self._neighbours[word]
+
+
+def misspell(words: Sequence[str], rate: float, random: Random) -> list[str]:
+    """Insert or delete one letter in about `rate` of the words."""
+    letters = [letter for word in words for letter in word if letter.isalpha()]
+    output = []
+    for word in words:
+        if word.isalpha() and random.random() < rate:
+            at = random.randrange(len(word))
+            word = word[:at] + (
+                word[at + 1 :] if word[1:] and random.random() < 0.5 else random.choice(letters) + word[at:]
+            )
+        output.append(word)
+    return output

@@ -1,0 +1,130 @@
+import socket
+import tracemalloc
+
+import av
+import numpy as np
+import pytest
+from speech import hum, load, noise, record, save, say, silence
+
+from cascade.audio import RATE, duration, read, read_each, stream
+from cascade.errors import UnreadableError
+
+
+@pytest.fixture(scope="module")
+def voice():
+    return say("The train to the coast leaves at noon, and the next one leaves in the evening.")
+
+
+def lag(heard, original):
+    """By how many seconds one sound trails another, having checked that they are the same sound."""
+    size = len(heard) + len(original)
+    match = np.abs(np.fft.irfft(np.fft.rfft(heard, size) * np.fft.rfft(original, size).conj(), size))
+    assert match.max() > 0.7 * np.linalg.norm(heard) * np.linalg.norm(original) > 0
+    return ((int(match.argmax()) + len(original)) % size - len(original)) / RATE
+
+
+def video(path, *tracks, delay=0, codec="aac"):
+    """A black film. Each track is its channels and a language tag."""
+    with av.open(str(path), "w") as container:
+        picture = container.add_stream("mpeg4", rate=2, width=32, height=32)
+        layouts = ["mono" if len(channels) == 1 else "stereo" for channels, _ in tracks]
+        sounds = [container.add_stream(codec, rate=RATE, layout=layout) for layout in layouts]
+        for sound, (_, language) in zip(sounds, tracks, strict=True):
+            sound.metadata["language"] = language
+        black = np.zeros((32, 32, 3), np.uint8)
+        for _ in range(2 * (delay + len(tracks[0][0][0]) // RATE + 1)):
+            container.mux(picture.encode(av.VideoFrame.from_ndarray(black)))
+        container.mux(picture.encode(None))
+        for sound, (channels, _), layout in zip(sounds, tracks, layouts, strict=True):
+            frame = av.AudioFrame.from_ndarray(np.stack(channels), format="fltp", layout=layout)
+            frame.sample_rate, frame.pts = RATE, delay * RATE
+            container.mux(sound.encode(frame) + sound.encode(None))
+    return path
+
+
+@pytest.mark.parametrize("extension", ["wav", "flac", "mp3", "opus", "m4a", "aac", "webm", "ts"])
+def test_a_span_found_by_seeking_is_that_part_of_the_whole(tmp_path, voice, extension):
+    path = save(tmp_path / f"é talk.{extension}", silence(9), voice, silence(3))
+    whole = load(path)
+    spans = [record(path, start=start, end=start + 2) for start in (11.25, 9.5, 0.0, 11.25)]
+    late, early, top, again = read_each(spans)
+    assert len(late) == len(early) == len(top) == 2 * RATE
+    assert lag(late, whole[round(11.25 * RATE) :][: 2 * RATE]) == pytest.approx(0, abs=0.01)
+    assert lag(early, whole[round(9.5 * RATE) :][: 2 * RATE]) == pytest.approx(0, abs=0.01)
+    assert np.array_equal(again, read(spans[0]))
+    assert len(read(record(path, start=100.0, end=101.0))) == 0
+
+
+@pytest.mark.parametrize("gains", [(1, 0), (0, 1), (1, -1), (1, 1)])
+def test_a_voice_keeps_its_level_wherever_it_is_in_stereo(tmp_path, voice, gains):
+    heard = load(video(tmp_path / "talk.mkv", ([voice * gain for gain in gains], "eng"), codec="flac"))
+    assert lag(heard, voice) == 0
+    assert np.linalg.norm(heard) == pytest.approx(np.linalg.norm(voice), rel=0.02)
+
+
+def test_telephone_audio_is_resampled(tmp_path, voice):
+    path = save(tmp_path / "call.wav", voice[::2], rate=8000)
+    assert lag(load(path), voice) == 0
+    assert duration(record(path, start=1.0)) == pytest.approx(len(voice) / RATE - 1, abs=0.01)
+
+
+@pytest.mark.parametrize("extension", ["mkv", "mp4"])
+def test_audio_that_starts_late_keeps_the_clock_of_the_video(tmp_path, voice, extension):
+    path = video(tmp_path / f"film.{extension}", ([voice], "eng"), delay=5)
+    assert lag(load(path), voice) == pytest.approx(5, abs=0.01)
+    assert lag(read(record(path, start=3.0)), voice) == pytest.approx(2, abs=0.01)
+
+
+def test_the_track_is_chosen_by_language_and_by_having_sound(tmp_path, voice):
+    other = noise(len(voice) / RATE)
+    dubbed = video(tmp_path / "dubbed.mkv", ([other], "eng"), ([voice], "fre"), codec="flac")
+    assert lag(load(dubbed), other) == 0
+    assert lag(read(record(dubbed, language="fr")), voice) == 0
+    assert lag(load(video(tmp_path / "mute.mkv", ([voice * 0], "und"), ([voice], "und"), codec="flac")), voice) == 0
+
+
+def test_joined_broadcasts_are_read_as_one(tmp_path, voice):
+    first, second = save(tmp_path / "1.ts", hum(8)), save(tmp_path / "2.ts", silence(2), voice)
+    path = tmp_path / "joined.ts"
+    path.write_bytes(first.read_bytes() + second.read_bytes())
+    assert lag(read(record(path, start=9.0)), voice) == pytest.approx(1, abs=0.2)
+
+
+def test_damage_in_the_middle_costs_only_that_part(tmp_path, voice):
+    path = save(tmp_path / "talk.mp3", hum(6), voice)
+    content = bytearray(path.read_bytes())
+    content[3000:3400] = bytes(range(200)) * 2
+    path.write_bytes(content)
+    assert lag(load(path)[5 * RATE :], voice) == pytest.approx(1, abs=0.3)
+
+
+@pytest.mark.parametrize("content", [b"", b"not audio at all", b"RIFF\0\0\0\0WAVEfmt ", None])
+def test_a_file_that_is_not_audio_is_named(tmp_path, content):
+    if content is not None:
+        (tmp_path / "bad.wav").write_bytes(content)
+    with pytest.raises(UnreadableError, match=r"bad\.wav: cannot be read"):
+        load(tmp_path / "bad.wav")
+
+
+def test_a_playlist_reaches_neither_the_network_nor_other_files(tmp_path, voice):
+    save(tmp_path / "private.ts", voice)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        for target in (f"http://127.0.0.1:{server.getsockname()[1]}/a.ts", "private.ts"):
+            hls = f"#EXTM3U\n#EXT-X-TARGETDURATION:5\n#EXTINF:5,\n{target}\n#EXT-X-ENDLIST\n"
+            for name, content in (("list.m3u8", hls), ("list.wav", f"ffconcat version 1.0\nfile {target}\n")):
+                (tmp_path / name).write_text(content)
+                with pytest.raises(UnreadableError):
+                    load(tmp_path / name)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+def test_streaming_holds_seconds_of_a_long_recording(tmp_path):
+    path = save(tmp_path / "long.wav", silence(600))
+    tracemalloc.start()
+    length = sum(map(len, stream(record(path))))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert length == 600 * RATE
+    assert peak < 2_000_000

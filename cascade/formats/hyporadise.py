@@ -1,0 +1,69 @@
+"""HyPoradise: a JSON list of objects, each with ranked hypotheses (`input`) and a reference (`output`)."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+import msgspec
+
+from cascade.errors import unknown
+from cascade.formats import Format, Source
+from cascade.formats.alternatives import named, numbered
+from cascade.records import Hypothesis, Kind, Text
+from cascade.textfile import first_lines, read_text
+
+_REFERENCE_COLUMNS = ("output", "text", "translation")
+_Score = Annotated[float, msgspec.Meta(gt=-1e30, lt=1e30)]
+
+
+class _Entry(msgspec.Struct):
+    input: list[str] | str
+    output: str | None = None
+    id: str | int | None = None
+    am_score: list[_Score] = []
+    score: list[_Score] = []
+
+
+def read(source: Source) -> Iterator[Text]:
+    column = source.options.get("column", "input").lower()
+    if column != "input" and column not in _REFERENCE_COLUMNS:
+        raise source.error(unknown("column", column, ("input", "output")))
+    for number, entry in enumerate(_entries(source), 1):
+        segment = Text(**numbered(source, number) if entry.id is None else named(source, str(entry.id)))
+        reference = None if entry.output is None else " ".join(entry.output.split())
+        if column == "input":
+            segment = msgspec.structs.replace(segment, reference=reference)
+            yield segment.with_hypotheses(_hypotheses(entry, number, source))
+        elif reference is None:
+            raise source.error(f"entry {number} has no reference in 'output'")
+        else:
+            yield segment.with_hypotheses([Hypothesis(reference)] if reference else [])
+
+
+def _entries(source: Source) -> list[_Entry]:
+    try:
+        return msgspec.convert(json.loads(read_text(source.path, source.language)), list[_Entry])
+    except json.JSONDecodeError as error:
+        raise source.error(f"is not valid JSON: {error.msg}", error.lineno) from None
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise source.error(f"is not a HyPoradise list: {error}") from None
+
+
+def _hypotheses(entry: _Entry, number: int, source: Source) -> list[Hypothesis]:
+    texts = [entry.input] if isinstance(entry.input, str) else entry.input
+    scores = entry.am_score or entry.score
+    if scores and len(scores) != len(texts):
+        raise source.error(f"entry {number} has {len(texts)} hypotheses but {len(scores)} scores")
+    return [
+        Hypothesis(" ".join(text.split()), scores={"asr": scores[rank]} if scores else {})
+        for rank, text in enumerate(texts)
+    ]
+
+
+def _holds(source: Source) -> tuple[Kind, ...]:
+    head = "".join(first_lines(source.path)).lstrip()
+    return ("text",) if re.match(r"\[\s*\{", head) and '"input"' in head else ()
+
+
+FORMATS = [Format("hyporadise", ("json",), ("text",), read, _holds, options=("column",))]

@@ -1,0 +1,81 @@
+"""Cuts text into a model's subword pieces, whichever tokenizer file it came with."""
+
+from pathlib import Path
+
+from cascade.errors import CascadeError
+from cascade.models import model_file
+
+from .directions import settings
+
+TOKENIZERS = (
+    "source.spm",
+    "target.spm",
+    "spiece.model",
+    "sentencepiece.bpe.model",
+    "sentencepiece.model",
+    "tokenizer.json",
+)
+UNKNOWN = "\ue000"  # stands in decoded text for the model's unknown token
+
+
+class Pieces:
+    """The tokenizer for one side of a model."""
+
+    def __init__(self, path: Path) -> None:
+        self._spm = self._json = None
+        self._known: dict[str, bool] = {}
+        try:
+            if path.suffix == ".json":
+                from tokenizers import Tokenizer
+
+                self._json = Tokenizer.from_file(str(path))
+                self._json.encode_special_tokens = True  # a "</s>" in someone's text is text
+            else:
+                from sentencepiece import SentencePieceProcessor
+
+                self._spm = SentencePieceProcessor(model_proto=path.read_bytes())
+        except Exception as error:  # tokenizers raises nothing narrower
+            raise CascadeError("is not a SentencePiece model or a tokenizer.json", path) from error
+
+    @classmethod
+    def find(cls, folder: Path, side: str) -> "Pieces":
+        """For the `source` or the `target`."""
+        patterns = (f"{side}*.spm", f"{side}*.model", f"{'src' if side == 'source' else 'tgt'}*.model")
+        for pattern in (*patterns, "*.model", "*.spm", "tokenizer.json"):
+            if path := min(folder.glob(pattern), default=None):
+                return cls(path)
+        raise CascadeError("has no tokenizer: copy the model's SentencePiece files or tokenizer.json into it", folder)
+
+    def encode(self, text: str) -> list[str]:
+        if self._json:
+            return list(self._json.encode(text, add_special_tokens=False).tokens)
+        assert self._spm
+        return list(self._spm.encode(text, out_type=str))
+
+    def decode(self, pieces: list[str]) -> str:
+        pieces = [UNKNOWN if piece == "<unk>" else piece for piece in pieces]
+        text = self._json.decoder.decode(pieces) if self._json else self._spm.decode_pieces(pieces)  # type: ignore[union-attr]
+        # A Marian vocabulary joins those of both sides, and pieces of the other side come back with their mark.
+        return " ".join(text.replace("▁", " ").split())
+
+    def knows(self, character: str) -> bool:
+        if character not in self._known:
+            if self._json:
+                unknown = self._json.token_to_id("<unk>") in self._json.encode(character).ids
+            else:
+                assert self._spm
+                unknown = self._spm.unk_id() in self._spm.encode(character)
+            self._known[character] = not unknown
+        return self._known[character]
+
+
+def vocabulary(model: str) -> list[str]:
+    """A T5 or Marian checkpoint's pieces, in the order of their ids."""
+    if ids := settings(model, "vocab.json"):
+        return sorted(ids, key=ids.__getitem__)
+    if path := model_file(model, "spiece.model"):
+        from sentencepiece import SentencePieceProcessor
+
+        processor = SentencePieceProcessor(model_proto=path.read_bytes())
+        return list(processor.id_to_piece(list(range(len(processor)))))
+    return [piece for piece, _ in settings(model, "tokenizer.json")["model"]["vocab"]]

@@ -1,0 +1,155 @@
+"""Shields what a model would damage: glossary terms, words with letters that it lacks, and numbers.
+
+At first each is replaced by its nearest spelling that the model can copy, so that the grammar around it comes out
+right. If that does not come through, it is replaced by a placeholder.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from itertools import count
+from typing import NamedTuple
+
+from cascade.languages import UNSPACED
+
+from . import numerals
+from .directions import Direction
+
+_PLAIN = str.maketrans(
+    dict(zip("ŁłØøĐđÐðıĦħ´", "LlOoDdDdiHh'", strict=True))
+    | {"Æ": "Ae", "æ": "ae", "Œ": "Oe", "œ": "oe", "Þ": "Th", "þ": "th", "ß": "ss"}
+)
+_TOKEN = re.compile(r"\w+|\S")
+_SPELT = re.compile(r"\w+|[^\w\s]+")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    wanted: str  # what the translation must hold for it
+    required: bool = True  # an ordinary word that only has a rare letter may be translated
+
+
+@dataclass(frozen=True)
+class Masked:
+    """A sentence as the model gets it."""
+
+    text: str
+    stand_ins: tuple[tuple[str, Span], ...]
+    parted: tuple[tuple[str, str], ...] = ()  # symbols with the space that their placeholder needed, and without
+
+    def restore(self, translation: str) -> tuple[str, bool]:
+        """The translation with the real spellings, and whether it had all that it must."""
+        if not self.stand_ins:
+            return translation, True
+        spans = {stand_in.lower(): span for stand_in, span in self.stand_ins}
+        seen = set()
+
+        def real(match: re.Match[str]) -> str:
+            seen.add(key := match[0].lower())
+            wanted = spans[key].wanted if key in spans else match[0]
+            return wanted[0].upper() + wanted[1:] if match.start() == 0 and wanted.islower() else wanted
+
+        restored = re.sub(_any_of(spans), real, translation, flags=re.IGNORECASE)
+        for apart, together in self.parted:
+            restored = restored.replace(apart, together)
+        return restored, all(key in seen for key, span in spans.items() if span.required)
+
+    def disguise(self, translation: str) -> str:
+        """The reverse of `restore`, for a translation that is given."""
+        stand_ins = {span.wanted: stand_in for stand_in, span in self.stand_ins}
+        return re.sub(_any_of(stand_ins), lambda match: stand_ins[match[0]], translation) if stand_ins else translation
+
+
+class Protector:
+    """Finds what to shield for one model. `terms` maps glossary terms to their required translations."""
+
+    def __init__(self, direction: Direction, knows: Callable[[str], bool], terms: Iterable[tuple[str, str]]) -> None:
+        self.direction, self.knows = direction, knows
+        self._token = re.compile(r"[A-Za-z0-9]+|\S") if direction.source in UNSPACED else _TOKEN
+        self._terms: dict[tuple[str, ...], dict[str, str]] = {}
+        for term, translation in terms:
+            self._terms.setdefault(tuple(self._token.findall(_fold(term))), {})[term] = translation
+        self._lengths = sorted({len(tokens) for tokens in self._terms}, reverse=True)
+
+    def terms(self, sentence: str) -> list[Span]:
+        """The glossary's terms, the longest first where two overlap."""
+        tokens = list(self._token.finditer(sentence)) if self._terms else []
+        folded = [_fold(token[0]) for token in tokens]
+        cased = sentence not in (sentence.lower(), sentence.upper())
+        spans: list[Span] = []
+        for at, first in enumerate(tokens):
+            for length in self._lengths:
+                if (spans and first.start() < spans[-1].end) or at + length > len(tokens):
+                    continue
+                end = tokens[at + length - 1].end()
+                found = sentence[first.start() : end]
+                spellings = self._terms.get(tuple(folded[at : at + length]), {})
+                # The name Will is not the verb.
+                fitting = [t for t in spellings if t.islower() or length > 1 or not (cased and found.islower())]
+                if fitting:
+                    spans.append(Span(first.start(), end, spellings[found if found in fitting else fitting[0]]))
+        return spans
+
+    def spans(self, sentence: str, numbers: Collection[str] = ()) -> list[Span]:
+        """The terms, the words and symbols that the model cannot read, and these numbers, in order."""
+        spans = self.terms(sentence)
+        others = []
+        if not all(map(self.knows, set(sentence))):
+            for word in _SPELT.finditer(sentence):
+                if not all(map(self.knows, word[0])):
+                    unread = [at for at, letter in enumerate(word[0], word.start()) if not self.knows(letter)]
+                    start, end = word.span()
+                    if not word[0][0].isalnum() or self.direction.source in UNSPACED:
+                        start, end = unread[0], unread[-1] + 1
+                    found = sentence[start:end]
+                    ordinary = self._spell(found) is not None and (found.islower() or not found.isalpha())
+                    others.append(Span(start, end, found, required=not ordinary))
+        for number in numerals.NUMBER.finditer(sentence):
+            if number[0] in numbers:
+                local = numerals.localise(number[0], self.direction.source, self.direction.target)
+                others.append(Span(*number.span(), local))
+        for other in others:
+            if not any(other.start < span.end and span.start < other.end for span in spans):
+                spans.append(other)
+        return sorted(spans)
+
+    def mask(self, sentence: str, strict: bool = False, numbers: Collection[str] = ()) -> Masked:
+        """With `strict`, all that is required becomes a placeholder."""
+        placeholders = (f"X{number}" for number in count(1) if f"x{number}" not in sentence.lower())
+        stand_ins: dict[str, tuple[str, Span]] = {}
+        text, done, parted = "", 0, []
+        for span in self.spans(sentence, numbers):
+            if span.wanted not in stand_ins:
+                plain = None if strict and span.required else self._spell(span.wanted)
+                # "Zoë and Zoe" must not both come back as Zoë.
+                if plain and plain != span.wanted and span.required and re.search(_any_of([plain]), sentence):
+                    plain = None
+                stand_ins[span.wanted] = (plain or next(placeholders), span)
+            stand_in = stand_ins[span.wanted][0]
+            if stand_in[0].isalnum() and sentence[: span.start][-1:].isalnum():
+                stand_in = f" {stand_in}"
+                parted.append((f" {span.wanted}", span.wanted))
+            if stand_in[-1].isalnum() and sentence[span.end :][:1].isalnum():
+                stand_in = f"{stand_in} "
+                parted.append((f"{span.wanted} ", span.wanted))
+            text, done = text + sentence[done : span.start] + stand_in, span.end
+        kept = (entry for entry in stand_ins.values() if entry[1].required or entry[0].isalpha())
+        return Masked(" ".join((text + sentence[done:]).split()), tuple(kept), tuple(parted))
+
+    def _spell(self, text: str) -> str | None:
+        """The text in letters that the model has, if dropping accents is enough."""
+        letters = (c if self.knows(c) else unicodedata.normalize("NFD", c.translate(_PLAIN)) for c in text)
+        plain = "".join(c for c in "".join(letters) if self.knows(c) or not unicodedata.combining(c))
+        return plain if plain and all(map(self.knows, plain)) else None
+
+
+def _fold(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    """A pattern for these texts as whole words. Only Latin letters count as touching, for scripts without spaces."""
+    letter = "[0-9A-Za-zÀ-ÖØ-öø-ɏ]"
+    return f"(?<!{letter})(?:{'|'.join(map(re.escape, sorted(texts, key=len, reverse=True)))})(?!{letter})"

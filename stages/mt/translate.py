@@ -1,0 +1,114 @@
+"""The `translate` stage."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from msgspec.structs import replace
+
+from cascade.interface import Device, Language, Model, Positive, SegmentStage
+from cascade.models import revision
+from cascade.records import WRITTEN, Hypothesis, Text
+from cascade.typedfile import Header
+
+from ..glossary import read_glossary
+from .conversion import check_convertible
+from .decoder import Decoder
+from .directions import DEFAULT_T5, Direction, card, route
+from .translator import Translator
+
+
+class Translate(SegmentStage[Text, Text]):
+    """Translate every hypothesis of each segment.
+
+    A row may hold any number of sentences, of any length. Names, numbers and glossary terms come through intact.
+    Text that is in the target language already is copied; text of no stated language is taken to be in the model's,
+    or else in English.
+    """
+
+    expects = WRITTEN
+    shard = 512
+
+    to: Annotated[Language, "The language to translate into."]
+    model: Annotated[
+        Model | None,
+        "T5, Marian, M2M-100, NLLB or a CTranslate2 folder. By default t5-base from English into French, German and "
+        "Romanian, and OPUS-MT for other pairs, through English if need be.",
+    ] = None
+    beam: Annotated[Positive, "The width of the search; 1 is greedy."] = 2
+    nbest: Annotated[Positive, "Translations to keep for each source hypothesis."] = 1
+    glossary: Annotated[Path | None, "A file of names to keep and of terms with their required translations."] = None
+    device: Device = "auto"
+
+    def describe(self, given: Header, output: Header) -> Header:
+        if self.glossary:
+            read_glossary(self.glossary, given.language)
+        if self.model:
+            check_convertible(self.model)
+        # Until speech is recognised its language may be unknown. Any default route ends on the way from English.
+        if given.language or (self.to != "en" and not (self.model and "tags" in card(self.model))):
+            self._route(given.language)
+        return replace(output, language=self.to, form=WRITTEN)
+
+    def fingerprint(self, languages: Sequence[str | None]) -> object:
+        models = {leg.model for language in languages for leg in self._route(language)}
+        return [(model, revision(model)) for model in sorted(models)] if not self.model else None
+
+    def load(self) -> None:
+        self._translators: dict[tuple[Direction, bool], Translator] = {}
+
+    def process_batch(self, segments: Sequence[Text]) -> Iterable[list[Text]]:
+        done: dict[int, Text] = {}
+        for language in dict.fromkeys(segment.language for segment in segments):
+            group = {number: segment for number, segment in enumerate(segments) if segment.language == language}
+            sources = [hypothesis for segment in group.values() for hypothesis in segment.hypotheses]
+            lists = iter(self._translate(sources, language))
+            for number, segment in group.items():
+                joint = [translation for _ in segment.hypotheses for translation in next(lists)]
+                done[number] = replace(segment, language=self.to, reference=None).with_hypotheses(joint)
+        return [[done[number]] for number in range(len(segments))]
+
+    def process(self, segment: Text) -> list[Text]:
+        return next(iter(self.process_batch([segment])))
+
+    def complete(self, source: str, language: str | None, prefix: str = "") -> str:
+        """For live use: the translation of one sentence, finished or not, that begins with the words of `prefix`."""
+        legs = self._legs(language)
+        for leg in legs:
+            source = leg.complete(source, prefix if leg is legs[-1] else "")
+        return source
+
+    def _translate(self, sources: list[Hypothesis], language: str | None) -> list[list[Hypothesis]]:
+        """The ranked translations of each source. A pivot passes on its best one, and its scores add up."""
+        lists = [[replace(source, source=source)] for source in sources]
+        for number, leg in enumerate(self._legs(language) if sources else ()):
+            heads = [translations[0] for translations in lists]
+            lists = []
+            for source, head, candidates in zip(sources, heads, leg.translate([h.text for h in heads]), strict=True):
+                score, length = (head.scores["mt"], head.scores["mt_length"]) if number else (0.0, 0)
+                scores = [{"mt": round(score + c.score, 4), "mt_length": length + c.length} for c in candidates]
+                lists.append(
+                    [Hypothesis(c.text, (), source.scores | s, source) for c, s in zip(candidates, scores, strict=True)]
+                )
+        return lists
+
+    def _legs(self, language: str | None) -> list[Translator]:
+        directions = route(language, self.to, self.model)
+        return [self._translator(direction, pivoted=number > 0) for number, direction in enumerate(directions)]
+
+    def _translator(self, direction: Direction, pivoted: bool) -> Translator:
+        if (direction, pivoted) not in self._translators:
+            glossary = read_glossary(self.glossary, direction.source) if self.glossary else []
+            wanted = ((term.text, term.translation(self.to)) for term in glossary)
+            # The first leg of a pivot puts the final translations in, and the second keeps them.
+            terms = [(required if pivoted else text, required) for text, required in wanted if required]
+            decoder = Decoder(direction, self.device, self.context)
+            self._translators[direction, pivoted] = Translator(decoder, terms, self.beam, self.nbest)
+        return self._translators[direction, pivoted]
+
+    def _route(self, language: str | None) -> tuple[Direction, ...]:
+        directions = route(language, self.to, self.model)
+        for direction in directions:
+            if direction.model != DEFAULT_T5:
+                check_convertible(direction.model)
+        return directions

@@ -1,0 +1,108 @@
+"""Finds where sentences end, and where a stretch that is too long is best cut."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+from itertools import pairwise
+
+from cascade.languages import UNSPACED
+from cascade.marks import peel
+
+_FINAL = re.compile(r"[.?!…。？！؟।][\"'”’“»«›)\]」』]*$")
+_CLAUSE = re.compile(r"(?:([;:；：…—–]|--|^-|\.\.)|[,，、،.?!])[\"'”’»)\]]*$")
+_INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")
+_UNSPACED_WORD = re.compile(r"\S+?(?:[。？！，、；：]+[”」』）]*|(?=\s|$))")
+
+# Words that open sentences but never names, so that "the U.S. Then" is cut and "the U.S. Army" is not.
+_OPENERS = {
+    "en": "And But He How However I I'm If In It It's Now She So That That's The Then There These They This We We're "
+    "What When Why You",
+    "fr": "Alors C'est Ce Elle Elles Et Il Ils Je Mais Nous On Puis Vous",
+    "de": "Aber Dann Das Der Die Er Es Ich Sie Und Wir",
+    "es": "El Ella Entonces La Los Pero Y Yo",
+}
+_CONJUNCTIONS = {
+    "en": "although and because but if or so though when where which while who",
+    "fr": "alors car donc et lorsque mais ou parce puis quand qui si",
+    "de": "aber als dass denn obwohl oder und weil wenn",
+    "es": "aunque cuando mientras o pero porque que si y",
+}
+
+
+def split_words(text: str, language: str | None) -> list[str]:
+    """The words of a text or, in a script without spaces, its clauses."""
+    return _UNSPACED_WORD.findall(text) if language in UNSPACED else text.split()
+
+
+def sentence_starts(words: Sequence[str], language: str | None) -> list[int]:
+    """The positions, other than 0, at which punctuation starts a new sentence."""
+    cased = any(word != word.lower() for word in words)
+    starts = []
+    for position, word in enumerate(words):
+        if not _FINAL.search(word):
+            continue
+        start = position + 1
+        while start < len(words) and words[start] in ("»", "”", ")"):
+            start += 1
+        following = next(filter(None, (peel(word)[1] for word in words[start : start + 3])), "")
+        if not following or _FINAL.fullmatch(words[start]) or (cased and following[0].islower()):
+            continue
+        if not _abbreviates(word, following, language or "en"):
+            starts.append(start)
+    return starts
+
+
+def clause_starts(
+    words: Sequence[str],
+    language: str | None,
+    limit: int,
+    pauses: Sequence[float] = (),
+    joined: Collection[int] = (),
+) -> list[int]:
+    """Where to cut so that no part has more than `limit` words: at marks, pauses and conjunctions, near the middle.
+
+    `pauses` holds the silence before each word. No cut falls just before a position in `joined`.
+    """
+    conjunctions = _CONJUNCTIONS.get(language or "en", "").split()
+    merit = [0.0]
+    for position, (before, after) in enumerate(pairwise(words), 1):
+        mark = _CLAUSE.search(before)
+        merit.append(
+            (0 if not mark else 3 if mark[1] else 2)
+            + (after.lower() in conjunctions)
+            - (before.lower() in conjunctions or not peel(after)[1])
+            + (4 * min(pauses[position], 1) if pauses else 0)
+        )
+    starts, spans = [], [(0, len(words))]
+    while spans:
+        start, end = spans.pop()
+        if end - start <= limit:
+            continue
+        # Looking only so far ahead keeps the time linear on text that has no marks at all.
+        stop = min(end, start + 2 * limit)
+        middle = (start + stop) / 2
+        free = (position for position in range(start + 1, stop) if position not in joined)
+        cut = max(free, key=lambda at: merit[at] - 4 * ((at - middle) / (stop - middle)) ** 2, default=None)
+        if cut is not None:
+            starts.append(cut)
+            spans += [(start, cut), (cut, end)]
+    return sorted(starts)
+
+
+def _abbreviates(word: str, following: str, language: str) -> bool:
+    if not word.endswith(".") or word.endswith(".."):
+        return False
+    if following.replace("’", "'") in _OPENERS.get(language, "").split():
+        return False
+    stem = peel(word)[1].removesuffix(".")
+    always, before_numbers = _abbreviations(language)
+    return stem in always or (stem in before_numbers and following[0].isdigit()) or bool(_INITIALS.fullmatch(stem))
+
+
+@cache
+def _abbreviations(language: str) -> tuple[frozenset[str], frozenset[str]]:
+    """Moses' lists: those that never end a sentence, and those that only go on before a number, like "No."."""
+    from sacremoses.corpus import NonbreakingPrefixes
+
+    entries = [(line.split()[0], "#NUMERIC_ONLY#" in line) for line in NonbreakingPrefixes().words(language)]
+    return frozenset(e for e, numeric in entries if not numeric), frozenset(e for e, numeric in entries if numeric)

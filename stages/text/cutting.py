@@ -1,0 +1,61 @@
+"""Cuts a segment between words of its best hypothesis, and its other hypotheses at the matching places."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from msgspec.structs import replace
+from rapidfuzz.distance import Levenshtein
+
+from cascade.marks import peel
+from cascade.records import Hypothesis, Text, Word
+
+from .boundaries import split_words
+
+
+def words_of(hypothesis: Hypothesis, language: str | None) -> Sequence[Word]:
+    return hypothesis.words or [Word(word) for word in split_words(hypothesis.text, language)]
+
+
+def cut(segment: Text, starts: Sequence[int]) -> list[Text]:
+    """The parts that begin at these words, each with its own span and its share of the scores."""
+    best = words_of(segment.best, segment.language)
+    spans = list(pairwise([0, *starts, len(best)]))
+    timed = Word("", segment.start, segment.end).split(word.text for word in best)
+    if all(word.start is not None and word.end is not None for word in best):
+        timed = list(best)
+    if not starts:
+        return [replace(segment, start=timed[0].start, end=timed[-1].end)]
+    leading = [
+        Hypothesis("", scores={name: score * (end - start) / len(best) for name, score in segment.best.scores.items()})
+        .with_words(best[start:end], segment.language)
+        for start, end in spans
+    ]  # fmt: skip
+    others = [_cut_like(other, segment, starts, leading) for other in segment.hypotheses[1:]]
+    return [
+        replace(segment, start=timed[start].start, end=timed[end - 1].end).with_hypotheses(hypotheses)
+        for (start, end), *hypotheses in zip(spans, leading, *others, strict=True)
+    ]
+
+
+def project(starts: Sequence[int], best: Sequence[Word], other: Sequence[Word]) -> list[int]:
+    """The positions in another reading that match these. A word that only it has goes with the earlier part."""
+    ours, theirs = ([peel(word.text)[1].lower() for word in words] for words in (best, other))
+    matching = {}
+    for _, start, end, their_start, their_end in Levenshtein.opcodes(ours, theirs):
+        matching.update({at: min(their_start + at - start, their_end) for at in range(start, end)})
+    return [matching[start] for start in starts]
+
+
+def _cut_like(other: Hypothesis, segment: Text, starts: Sequence[int], leading: list[Hypothesis]) -> list[Hypothesis]:
+    """What another hypothesis loses to the best one in score is charged to the parts in which they differ."""
+    words = words_of(other, segment.language)
+    edges = [0, *project(starts, words_of(segment.best, segment.language), words), len(words)]
+    parts = [Hypothesis("").with_words(words[start:end], segment.language) for start, end in pairwise(edges)]
+    differing = sum(part.text != lead.text for part, lead in zip(parts, leading, strict=True))
+    loss = {
+        name: (score - segment.best.scores.get(name, 0)) / max(1, differing) for name, score in other.scores.items()
+    }
+    return [
+        replace(part, scores={name: lead.scores.get(name, 0) + share for name, share in loss.items()})
+        for part, lead in zip(parts, leading, strict=True)
+    ]

@@ -31,6 +31,11 @@ def pick_device(wanted: str) -> Literal["cpu", "cuda"]:
     return "cpu"
 
 
+def gpu_state() -> tuple[bool, bool]:
+    """What `auto` depends on, for cache keys: a GPU, and CTranslate2's CUDA libraries."""
+    return (present := _has_gpu()), present and _loads(_CUBLAS)
+
+
 def compute_type(device: str) -> str:
     return "float16" if device == "cuda" else "int8"
 

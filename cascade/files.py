@@ -4,12 +4,15 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
 from platformdirs import user_cache_path
+
+from cascade.textfile import stem
 
 _REMEMBERED_FROM = 1 << 20  # bytes; a smaller file is quicker to hash than to look up
 
@@ -20,6 +23,21 @@ def cache_folder() -> Path:
 
 def models_folder() -> Path:
     return Path(os.environ.get("CASCADE_MODELS") or user_cache_path("cascade") / "models").expanduser().absolute()
+
+
+def unique_names(paths: Sequence[Path]) -> list[str]:
+    """Each file's stem; where stems collide, with its folder, then its extension, then a number."""
+    paths = [path.absolute() for path in paths]
+    names = [stem(path) for path in paths]
+    endings = [[f"-{path.suffix[1:]}" for path in paths], [f"-{n + 1}" for n in range(len(paths))]]
+    folders = [f"{path.parent.name}-" for path in paths]
+    for additions in (folders, *endings):
+        counts = Counter(name.casefold() for name in names)
+        names = [
+            name if counts[name.casefold()] == 1 else added + name if additions is folders else name + added
+            for name, added in zip(names, additions, strict=True)
+        ]
+    return [name.encode(errors="surrogateescape").decode(errors="replace") for name in names]
 
 
 def remove(path: Path) -> None:

@@ -29,6 +29,26 @@ Device = Annotated[Literal["auto", "cpu", "cuda"], "Where the model runs; auto t
 class Model(str):
     """A Hugging Face name, a local folder or file, or the output of a training step."""
 
+    @property
+    def pending(self) -> bool:
+        """True in `describe`, while a recipe is checked, for the output of a step that has not run yet."""
+        return self.startswith("$")
+
+
+@dataclass(frozen=True)
+class BesideInput:
+    """Marks a named input that, unless given, is this column of the manifest that the main input came from."""
+
+    column: str
+
+
+@dataclass(frozen=True)
+class ShellCommand:
+    """A command line from a recipe, with the folder that its relative paths start from."""
+
+    line: str
+    folder: Path
+
 
 @dataclass_transform(kw_only_default=True)
 class Configurable:
@@ -57,6 +77,10 @@ class Stage(Configurable, Generic[In, Out]):
         """
         return output
 
+    def column(self, option: str) -> str | None:
+        """Give "translation" for a named input that should take a manifest's translations, not its transcripts."""
+        return None
+
     def fingerprint(self, languages: Sequence[str | None]) -> object:
         """Anything besides options and code that decides the result, such as a model picked by language."""
         return None
@@ -65,14 +89,22 @@ class Stage(Configurable, Generic[In, Out]):
         """Load models. Called once, before the first record, and only if there is work to do."""
 
 
-class SegmentStage(Stage[In, Out]):
+class ShardedStage(Stage[In, Out]):
+    """A stage whose work the engine cuts up, caches piece by piece, and can spread over a cluster."""
+
+    shard: ClassVar[int] = 256  # segments in a batch, which is also what a killed run loses
+    concurrent: ClassVar[bool] = False  # whether several batches may be under way at once, on different threads
+
+    def shard_size(self) -> int:
+        """Override this where the size depends on an option, such as the device. It is asked before `load`."""
+        return self.shard
+
+
+class SegmentStage(ShardedStage[In, Out]):
     """Turns each segment into any number of records. Override `process`, or `process_batch` to batch.
 
     Results are cached by segment, so one must not depend on the others in its batch.
     """
-
-    shard: ClassVar[int] = 256  # segments in a batch, which is also what a killed run loses
-    concurrent: ClassVar[bool] = False  # whether several batches may be under way at once, on different threads
 
     def process(self, segment: In) -> Iterable[Out]:
         raise NotImplementedError
@@ -82,11 +114,8 @@ class SegmentStage(Stage[In, Out]):
         return map(self.process, segments)
 
 
-class DocumentStage(Stage[In, Out]):
+class DocumentStage(ShardedStage[In, Out]):
     """Sees all the segments of a talk or recording at once. Override `process`, or `process_batch` to batch."""
-
-    shard: ClassVar[int] = 256  # segments in a batch, rounded up to whole documents
-    concurrent: ClassVar[bool] = False
 
     def process(self, document: Sequence[In]) -> Iterable[Out]:
         raise NotImplementedError

@@ -1,7 +1,7 @@
 """Reads the options that a stage or metric declares, and turns what users type into their values."""
 
 import dataclasses
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, reduce
 from operator import or_
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 import msgspec
 
 from cascade.errors import CascadeError, unknown
-from cascade.interface import Configurable, Language, Model
+from cascade.interface import Configurable, Language, Model, ShellCommand
 from cascade.languages import language_code
 from cascade.records import Kind
 from cascade.typedfile import Records
@@ -71,6 +71,29 @@ def check_complete(owner: Any, values: Mapping[str, Any]) -> None:
             raise CascadeError(f"option '{option.name}' is required: {option.help}")
 
 
+def read_boolean(value: Any) -> Any:
+    """True or False for the ways people write them; anything else unchanged."""
+    return _BOOLEANS.get(value.lower(), value) if isinstance(value, str) else value
+
+
+def values_in(value: Any) -> Iterator[Any]:
+    """The single values inside any nesting of lists and mappings."""
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from values_in(item)
+    else:
+        yield value
+
+
+def map_values(change: Callable[[Any], Any], value: Any) -> Any:
+    """The same nesting of lists and mappings, with each single value changed."""
+    if isinstance(value, Mapping):
+        return {key: map_values(change, item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map_values(change, item) for item in value)
+    return change(value)
+
+
 def kinds_of(records: Any) -> tuple[Kind, ...]:
     """The kinds that a record class, or a union of them, stands for."""
     return tuple(getattr(record, "kind", "model") for record in get_args(records) or (records,))
@@ -97,7 +120,7 @@ def describe_type(hint: Any) -> str:
     if origin is dict:
         return f"names, each with {describe_type(arguments[1])}"
     names = {int: "a whole number", float: "a number", bool: "true or false", Path: "a path", Model: "a model"}
-    return {**names, Language: "a language"}.get(hint, "text")
+    return {**names, Language: "a language", ShellCommand: "a command line"}.get(hint, "text")
 
 
 def _convert(value: Any, hint: Any, base: Path, link: Linker | None) -> Any:
@@ -120,8 +143,8 @@ def _convert(value: Any, hint: Any, base: Path, link: Linker | None) -> Any:
         if bare is Model:
             return Model(value)
         raise CascadeError(f"{path} does not exist")
+    if bare is ShellCommand:
+        return ShellCommand(msgspec.convert(value, str), base.absolute())
     if bare is Language and isinstance(value, str):
         return language_code(value)
-    if bare is bool and isinstance(value, str):
-        value = _BOOLEANS.get(value.lower(), value)
-    return msgspec.convert(value, hint, strict=False)
+    return msgspec.convert(read_boolean(value) if bare is bool else value, hint, strict=False)

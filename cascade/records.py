@@ -79,6 +79,24 @@ class Hypothesis(Struct, frozen=True, omit_defaults=True, gc=False):
         text = join_words((word.text for word in words), language)
         return replace(self, text=text, words=words if informative else ())
 
+    def reworded(self, text: str) -> Self:
+        """The same hypothesis with another text, whose words take the times of those that they replace."""
+        if not self.words:
+            return replace(self, text=text)
+        from rapidfuzz.distance import Indel
+
+        new = text.split()
+        words: list[Word] = []
+        old_at = new_at = 0
+        for same in Indel.opcodes([word.text for word in self.words], new).as_matching_blocks():
+            neighbour = self.words[max(0, old_at - 1)]
+            gap = neighbour.end if old_at else neighbour.start
+            replaced = self.words[old_at : same.a] or [Word("", gap, gap)]
+            words += Word.merge("", replaced).split(new[new_at : same.b])
+            old_at, new_at = same.a + same.size, same.b + same.size
+            words += self.words[same.a : old_at]
+        return replace(self, text=text, words=tuple(words))
+
 
 class Record(Struct, frozen=True, omit_defaults=True, kw_only=True, forbid_unknown_fields=True, gc=False):
     """A line of a typed file."""
@@ -118,6 +136,7 @@ class Text(Segment, frozen=True, kw_only=True):
 
     kind: ClassVar[Kind] = "text"
     hypotheses: tuple[Hypothesis, ...] = ()
+    reference: str | None = None  # what was really said, where an n-best list comes with it
 
     @property
     def best(self) -> Hypothesis:

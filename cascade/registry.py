@@ -24,5 +24,5 @@ def find(group: Group, name: str) -> Any:
         raise CascadeError(unknown(group, name, names(group)))
     try:
         return _entries(group)[name].load()
-    except ImportError as error:
+    except (ImportError, AttributeError) as error:
         raise CascadeError(f"{group} '{name}' cannot be imported: {error}") from error

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from cascade.errors import CascadeError
 from cascade.languages import join_words
-from cascade.records import Hypothesis, Segment, Text
+from cascade.records import Cue, Hypothesis, Segment, Text
 
 A = TypeVar("A", bound=Segment)
 B = TypeVar("B", bound=Segment)
@@ -44,6 +44,11 @@ def merge(segments: Sequence[Text], id: str) -> Text:
     )
     speaker = first.speaker if all(segment.speaker == first.speaker for segment in spoken) else None
     return replace(first, id=id, end=spoken[-1].end, speaker=speaker).with_hypotheses(hypotheses)
+
+
+def cue_text(cue: Cue) -> Text:
+    """A cue's words, without its layout."""
+    return cue.to(Text, hypotheses=(Hypothesis(join_words(cue.lines, cue.language)),) if cue.lines else ())
 
 
 def by_row(segments: Iterable[Text]) -> Iterator[Text]:

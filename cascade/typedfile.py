@@ -1,6 +1,6 @@
 """Typed files: JSON Lines, with a header and then one record a line."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar, cast
@@ -12,6 +12,8 @@ from cascade.records import RECORDS, Form, Kind, Record
 VERSION = 1
 R = TypeVar("R", bound=Record, covariant=True)
 
+_ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.item())  # for NumPy's scalars
+
 
 class Header(msgspec.Struct, frozen=True):
     """The first line of a typed file, and what the engine knows of a step's output before it runs."""
@@ -21,6 +23,11 @@ class Header(msgspec.Struct, frozen=True):
     form: Form = Form()
     language: str | None = None  # where all the records are known to share one
     numbered: bool = False  # rows are line numbers, so they pair with another file's rows by order
+
+
+def encode(records: Iterable[Record | Header]) -> bytes:
+    """Records as JSON Lines."""
+    return _ENCODER.encode_lines(records)
 
 
 @dataclass(frozen=True)
@@ -48,7 +55,13 @@ class Records(Generic[R]):
 
     @property
     def header(self) -> Header:
-        return self.files[0].header
+        languages = self.languages
+        header = self.files[0].header
+        return (
+            msgspec.structs.replace(header, language=languages[0] if len(languages) == 1 else None)
+            if languages
+            else header
+        )
 
     @property
     def languages(self) -> tuple[str | None, ...]:

@@ -1,1 +1,1 @@
-"""x"""
+"""Runs a checked recipe: cache keys, the store, shards and workers."""

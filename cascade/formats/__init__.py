@@ -11,6 +11,7 @@ from typing import Any, Literal
 from cascade.errors import CascadeError
 from cascade.records import Kind, Record
 from cascade.textfile import read_lines
+from cascade.typedfile import Header
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,17 @@ class Source:
     kind: Kind = "text"  # the one to read it as
     language: str | None = None
     options: Mapping[str, str] = field(default_factory=dict)  # from `PATH#key=value` or the recipe's input
+    column: str | None = None  # "translation" where that is wanted rather than the transcript, if the file has both
+    base: Path = Path()  # where relative paths in the options start
     skipped: list[CascadeError] = field(default_factory=list)  # recordings that a reader had to go on without
 
     def lines(self) -> Iterator[tuple[int, str]]:
         return read_lines(self.path, self.language)
+
+    def file(self, option: str) -> Path:
+        """The file that an option names: beside this one, or else from where this one's own path starts."""
+        beside = self.path.parent / self.options[option]
+        return beside if beside.exists() else self.base / self.options[option]
 
     def error(self, cause: str, line: int | None = None) -> CascadeError:
         return CascadeError(cause, self.path, line)
@@ -43,6 +51,7 @@ class Format:
     holds: Callable[[Source], Sequence[Kind]] | None = None
     options: tuple[str, ...] = ()  # the keys of `Source.options` that it understands
     numbered: bool = False  # its rows have no ids but their order
+    header: Callable[[Source], Header] | None = None  # where the file says more of itself than that
     writes: tuple[Kind, ...] = ()
     write: Callable[[Iterable[Any]], Iterable[str | bytes]] | None = None  # yields the file's content, piece by piece
     # What it is given: text regrouped into input rows; segments as they are; or one document's segments a file.

@@ -1,1 +1,1 @@
-"""x"""
+"""Recipes: reading them, changing them, and checking them into a plan."""

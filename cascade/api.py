@@ -1,0 +1,135 @@
+"""The verbs that work on recipes, stages and files."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from cascade import registry
+from cascade.engine.folder import check_folder, write_folder
+from cascade.engine.run import Run, execute
+from cascade.engine.shards import local_pool
+from cascade.engine.store import Store
+from cascade.errors import CascadeError
+from cascade.inputs import Inputs, PathLike, load
+from cascade.interface import Stage
+from cascade.outputs import Destination, check_model_destination, export_model
+from cascade.recipe.plan import Plan, make_plan
+from cascade.recipe.reading import built_in, read_recipe
+from cascade.recipe.recipe import Recipe, Setting
+
+
+class IncompleteError(CascadeError):
+    """Some recordings could not be read. The others are finished and written, and are in `run`."""
+
+    def __init__(self, run: Run) -> None:
+        super().__init__("\n".join(map(str, run.failures)))
+        self.run = run
+
+
+def complete(run: Run) -> Run:
+    if run.failures:
+        raise IncompleteError(run)
+    return run
+
+
+def prepare(
+    recipe: PathLike | Recipe,
+    inputs: Mapping[str, Inputs] | None = None,
+    set: Mapping[str, Any] | None = None,
+    language: str | None = None,
+) -> Recipe:
+    """A recipe with its inputs bound and the user's settings applied."""
+    read = recipe if isinstance(recipe, Recipe) else read_recipe(recipe)
+    return read.bind(inputs or {}, language).vary(set or {})
+
+
+def run_plan(plan: Plan, cluster: str | None = None) -> Run:
+    from cascade.engine.cluster import cluster_pools
+
+    with cluster_pools(cluster) if cluster else nullcontext(local_pool) as pools:
+        return execute(plan, pools)
+
+
+def run(
+    recipe: PathLike | Recipe,
+    inputs: Mapping[str, Inputs] | None = None,
+    set: Mapping[str, Any] | None = None,
+    output: PathLike | None = None,
+    *,
+    language: str | None = None,
+    cluster: str | None = None,
+) -> Run:
+    """Run a recipe, given by path or built-in name. `output` is a folder for each step's file."""
+    plan = make_plan(prepare(recipe, inputs, set, language))
+    if output is not None:
+        check_folder(plan, Path(output))
+    finished = run_plan(plan, cluster)
+    if output is not None:
+        write_folder(finished, Path(output))
+    return complete(finished)
+
+
+def run_stage(
+    name: str,
+    inputs: Inputs,
+    output: PathLike | None,
+    language: str | None,
+    format: str | None,
+    options: Mapping[str, Any],
+) -> Run:
+    """Run one stage, as a recipe of one step."""
+    registry.find("stage", name)
+    recipe = Recipe(name, inputs={"input": {"path": Setting(inputs)}}).bind({}, language)
+    plan = make_plan(recipe.vary({name: {**options, "stage": name}}))
+    kind = plan.nodes[name].header.kind
+    destination = Destination.of(output, format) if output is not None and kind != "model" else None
+    if destination:
+        destination.check(kind, plan.paths)
+    elif output is not None:
+        check_model_destination(Path(output), plan.paths)
+    finished = execute(plan)
+    if destination:
+        finished.written += destination.write(finished.output, plan.paths)
+    elif output is not None:
+        export_model(finished.output, Path(output))
+        finished.written.append(Path(output))
+    return complete(finished)
+
+
+def stage(
+    name: str, inputs: Inputs, /, output: PathLike | None = None, language: str | None = None, **options: Any
+) -> Any:
+    """Run one stage on paths or records. Gives its records, or the folder of the model that it trained."""
+    result = run_stage(name, inputs, output, language, None, options).output
+    return Path(output) if isinstance(result, Path) and output is not None else result
+
+
+def convert(
+    input: Inputs, output: PathLike | None, format: str | None = None, language: str | None = None
+) -> list[Path]:
+    """Write a file in another format, and list the files written."""
+    destination = Destination.of(output, format)
+    # Richer kinds first, so that nothing is lost on the way.
+    kinds = [
+        kind for kind in ("lattice", "subtitles", "audio", "text", "parallel") if kind in destination.format.writes
+    ]
+    records = load(input, [*kinds, *destination.format.writes], language)
+    if records.skipped:
+        raise records.skipped[0]
+    return destination.write(records, records.paths)
+
+
+def stages() -> dict[str, type[Stage[Any, Any]]]:
+    """Every installed stage, by name."""
+    return {name: registry.find("stage", name) for name in registry.names("stage")}
+
+
+def recipes() -> dict[str, Path]:
+    """The built-in recipes' files, by name."""
+    return built_in()
+
+
+def cache() -> Store:
+    """The step cache, with its `folder`, `size()` and `clear()`."""
+    return Store()

@@ -1,0 +1,23 @@
+from typing import Any
+
+import click
+
+import cascade
+from cascade.cli import common
+
+
+@click.command("transcribe")
+@common.inputs_argument
+@common.from_option
+@common.output_option
+@common.format_option
+@common.asr_option
+@common.glossary_option
+@common.speakers_option
+@common.set_option()
+def command(**arguments: Any) -> None:
+    """Transcribe audio, video, folders or manifests.
+
+    The steps that --set can change are segment, asr, sentences and subtitles.
+    """
+    common.run_and_report(lambda: cascade.transcribe(**arguments))

@@ -1,0 +1,25 @@
+from typing import Any
+
+import click
+
+import cascade
+from cascade.cli import common
+
+
+@click.command("translate")
+@common.inputs_argument
+@click.option("--to", required=True, metavar="LANG", help="The target language, or several: fr,de.")
+@common.from_option
+@common.output_option
+@common.format_option
+@common.asr_option
+@click.option("--mt", metavar="MODEL", help="The translation model: a Hugging Face name or a folder.")
+@common.glossary_option
+@common.speakers_option
+@common.set_option()
+def command(**arguments: Any) -> None:
+    """Translate audio, video, folders, manifests, text or subtitles.
+
+    The steps that --set can change are segment, asr, sentences, mt, subtitles and speak.
+    """
+    common.run_and_report(lambda: cascade.translate(**arguments))

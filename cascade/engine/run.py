@@ -1,0 +1,113 @@
+"""Runs a plan, one step after another, skipping what the cache holds."""
+
+import logging
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from cascade.context import Context
+from cascade.engine.keys import stage_key
+from cascade.engine.shards import Pools, ShardedStep, local_pool
+from cascade.engine.store import Store
+from cascade.engine.worker import Job, checked
+from cascade.errors import CascadeError
+from cascade.files import digest_text, remove
+from cascade.interface import CorpusStage, Model, Stage, TrainingStage
+from cascade.outputs import MODEL_MARKER
+from cascade.recipe.plan import Node, Plan, output_header
+from cascade.typedfile import VERSION, Header, Records, TypedFile
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a step gave."""
+
+    node: Node
+    stage: Stage[Any, Any]  # as configured, and not loaded
+    output: Records[Any] | Path
+    languages: tuple[str | None, ...]  # of its input
+    key: str
+    seconds: float  # what the output cost, whenever it was computed
+    cached: bool
+
+
+@dataclass
+class Run:
+    """A finished run. Index it by step for that step's records or model folder."""
+
+    plan: Plan
+    steps: dict[str, Result] = field(default_factory=dict)
+    failures: list[CascadeError] = field(default_factory=list)  # recordings that could not be read
+    written: list[Path] = field(default_factory=list)
+
+    def __getitem__(self, step: str) -> Any:
+        return self.steps[step].output
+
+    @property
+    def output(self) -> Any:
+        """The last step's records or model folder."""
+        return next(reversed(self.steps.values())).output
+
+
+def execute(plan: Plan, pools: Pools = local_pool) -> Run:
+    run = Run(plan, failures=[error for loaded in plan.inputs.values() for error in loaded.skipped])
+    for node in plan.nodes.values():
+        try:
+            result = run.steps[node.name] = _run_step(node, run, pools)
+        except CascadeError as error:
+            raise (error if error.path else CascadeError(f"{node.name}: {error.cause}")) from error.__cause__
+        took = "cached" if result.cached else f"{result.seconds:.1f} s"
+        log.debug("%s: %s", node.name, took)
+    run.failures = list({str(error): error for error in run.failures}.values())
+    return run
+
+
+def _run_step(node: Node, run: Run, pools: Pools) -> Result:
+    outputs = {name: Model(r.output) if isinstance(r.output, Path) else r.output for name, r in run.steps.items()}
+    records, options = node.bind(run.plan.inputs | outputs)
+    stage = node.stage(**options)
+    header = output_header(stage, records.header)
+    job = Job(stage_key(stage, records.languages), node.stage, options, records.header.kind, header.kind)
+    key = digest_text(repr((job.key, header, [file.digest for file in records.files])))
+    store = Store()
+    if recalled := store.recall(key):
+        (output, seconds), cached = recalled, True
+    elif issubclass(node.stage, CorpusStage | TrainingStage):
+        started = time.perf_counter()
+        output = _run_whole(node, job, key, records, header, store)
+        seconds, cached = time.perf_counter() - started, False
+        store.remember(key, output, seconds)
+    else:
+        step = ShardedStep(node.name, job, records, store.units(job.key), pools)
+        output = store.put(header, step)
+        seconds, cached = step.seconds, not step.computed
+        run.failures += step.failures
+        if not step.failures:
+            store.remember(key, output, seconds)
+    made = output if isinstance(output, Path) else Records[Any]((output,), (node.name,))
+    return Result(node, stage, made, records.languages, key, seconds, cached)
+
+
+def _run_whole(node: Node, job: Job, key: str, records: Records[Any], header: Header, store: Store) -> TypedFile | Path:
+    stage = job.stage(**job.options)
+    stage.context = Context(key=key)
+    stage.load()
+
+    def train(folder: Path) -> None:
+        stage.train(records, folder)
+        files = sorted(path.name for path in folder.iterdir())
+        marker = {"kind": "model", "version": VERSION, "stage": node.stage_name, "files": files}
+        (folder / MODEL_MARKER).write_bytes(msgspec.json.encode(marker))
+
+    output: TypedFile | Path
+    if isinstance(stage, TrainingStage):
+        output = store.put_model(train)
+    else:
+        output = store.put_records(header, checked(stage.process(records), header.kind))
+    remove(stage.context.scratch)
+    return output

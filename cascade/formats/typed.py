@@ -1,0 +1,85 @@
+"""Cascade's own typed files, as users keep and edit them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from cascade.formats import Format, Source
+from cascade.formats.recordings import locate
+from cascade.records import RECORDS, Audio, Cue, Hypothesis, Kind, Lattice, Record, Segment, Text
+from cascade.rows import cue_text
+from cascade.textfile import first_lines
+from cascade.typedfile import VERSION, Header, encode
+
+T = TypeVar("T")
+
+
+def _decode(source: Source, line: str, number: int, type: type[T]) -> T:
+    try:
+        return msgspec.json.decode(line, type=type)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise source.error(f"is not a valid {type.__name__.lower()} line: {error}", number) from error
+
+
+def _stated(source: Source) -> Header:
+    header = _decode(source, first_lines(source.path)[0], 1, Header)
+    if header.version > VERSION:
+        raise source.error(f"has format version {header.version}; upgrade Cascade, which reads up to {VERSION}", 1)
+    return header
+
+
+def _holds(source: Source) -> Sequence[Kind]:
+    lines = first_lines(source.path)
+    if not lines or '"kind"' not in lines[0] or '"version"' not in lines[0]:
+        return []
+    kind = _stated(source).kind
+    return [kind, "text"] if kind == "subtitles" else [kind]
+
+
+def _read(source: Source) -> Iterator[Record]:
+    type = RECORDS[_stated(source).kind]
+    lines = ((number, line) for number, line in source.lines() if line.strip())
+    next(lines)
+    for number, line in lines:
+        record = _decode(source, line, number, type)
+        if isinstance(record, Segment) and source.language:
+            record = replace(record, language=source.language)
+        if isinstance(record, Audio):
+            path, digest = locate(source, record.path, number)
+            record = replace(record, path=path, digest=digest)
+        elif isinstance(record, Cue) and source.kind == "text":
+            record = cue_text(record)
+        elif isinstance(record, Text):
+            record = replace(record, hypotheses=tuple(_follow_text(h) for h in record.hypotheses))
+        elif isinstance(record, Lattice) and not all(0 <= arc.start < arc.end for arc in record.arcs):
+            raise source.error("an arc does not lead from a lower node to a higher one", number)
+        yield record
+
+
+def _follow_text(hypothesis: Hypothesis) -> Hypothesis:
+    """Someone who corrects `text` by hand leaves `words` behind. The text wins, and keeps the times."""
+    if not hypothesis.words or "".join(word.text for word in hypothesis.words) == "".join(hypothesis.text.split()):
+        return hypothesis
+    return hypothesis.reworded(hypothesis.text)
+
+
+def _write(header_and_records: Iterable[Any]) -> Iterator[bytes]:
+    return (encode([line]) for line in header_and_records)
+
+
+_KINDS = tuple(record.kind for record in RECORDS.values())
+
+FORMATS = (
+    Format(
+        "jsonl",
+        ("jsonl",),
+        reads=_KINDS,
+        read=_read,
+        holds=_holds,
+        header=lambda source: replace(_stated(source), kind=source.kind),
+        writes=_KINDS,
+        write=_write,
+    ),
+)

@@ -1,0 +1,172 @@
+"""Writes results where users ask, in the format they ask for, and never over an input."""
+
+import gzip
+import os
+import re
+import shutil
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from cascade.errors import CascadeError, unknown
+from cascade.files import atomic, digest
+from cascade.formats import Format, formats
+from cascade.records import Cue, Kind, Text
+from cascade.rows import by_row, cue_text
+from cascade.textfile import extension
+from cascade.typedfile import Records
+
+MODEL_MARKER = "cascade-model.json"
+
+
+@dataclass(frozen=True)
+class Destination:
+    """A file, a folder that gets `<stem>.<language>.<format>`, or standard output."""
+
+    path: Path | None
+    format: Format
+    is_folder: bool = False
+
+    @staticmethod
+    def of(path: str | os.PathLike[str] | None, format: str | None = None, default: str = "jsonl") -> "Destination":
+        writers = {name: format for name, format in formats().items() if format.write}
+        if format and format.lower() not in writers:
+            raise CascadeError(unknown("format", format, writers))
+        chosen = writers[format.lower()] if format else None
+        if path is None or path == "-":
+            return Destination(None, chosen or writers[default])
+        if is_folder(path):
+            return Destination(Path(path), chosen or writers[default], is_folder=True)
+        suffix = extension(Path(path))
+        claimants = [writer for writer in writers.values() if suffix in writer.extensions]
+        # MT's custom is to end a text file's name with its language.
+        plain = writers["txt"] if len(suffix) == 2 or suffix in ("hyp", "ref", "out") else None
+        if not (chosen := chosen or writers.get(suffix) or next(iter(claimants), plain)):
+            raise CascadeError(unknown("format", suffix, writers), path if isinstance(path, str) else Path(path))
+        return Destination(Path(path), chosen)
+
+    def check(self, kind: Kind, inputs: Collection[Path] = ()) -> None:
+        """Refuse, before any work, what `write` would refuse after it."""
+        if kind not in self.format.writes and not (kind == "subtitles" and "text" in self.format.writes):
+            able = [name for name, format in formats().items() if kind in format.writes]
+            raise CascadeError(f"{kind} cannot be written as {self.format.name}; use {', '.join(able)}")
+        if self.path:
+            check_writable(self.path, inputs if not self.is_folder else (), folder=self.is_folder)
+
+    def write(self, records: Records[Any], inputs: Collection[Path] = ()) -> list[Path]:
+        """Write the records, and list the files written."""
+        self.check(records.header.kind, inputs)
+        if self.path and self.is_folder:
+            return self._write_folder(self.path, records, inputs)
+        if self.format.unit == "document":
+            self.check_one_document(records)
+        if self.path:
+            _write_file(self.path, self._content(records, records))
+            return [self.path]
+        sys.stdout.flush()
+        sys.stdout.buffer.writelines(self._content(records, records))
+        sys.stdout.buffer.flush()
+        return []
+
+    def check_one_document(self, records: Records[Any]) -> None:
+        if not self.is_folder and len(documents := {record.document for record in records}) > 1:
+            raise CascadeError(f"one {self.format.name} file cannot hold {len(documents)} recordings; give -o a folder")
+
+    def _write_folder(self, folder: Path, records: Records[Any], inputs: Collection[Path]) -> list[Path]:
+        suffix = self.format.name if not self.format.extensions else self.format.extensions[0]
+        written: dict[str, Path] = {}
+        for name, group in self._groups(records):
+            segments = list(group) if self.format.unit == "document" else group
+            first = next(rest := iter(segments))
+            language = getattr(first, "language", None) or records.header.language
+            stem = ".".join(filter(None, [re.sub(r'[\\/:*?"<>|\0]|^\.', "_", name)[:200], language]))
+            while f"{stem}.{suffix}".casefold() in written:
+                stem += "_"
+            path = written[f"{stem}.{suffix}".casefold()] = folder / f"{stem}.{suffix}"
+            check_writable(path, inputs)
+            _write_file(path, self._content(records, chain([first], rest)))
+        return list(written.values())
+
+    def _groups(self, records: Records[Any]) -> Iterable[tuple[str, Iterable[Any]]]:
+        if records.header.kind == "scores":
+            return [("scores", records)]
+        if self.format.unit != "document":
+            return groupby(records, lambda record: record.collection or record.document or "output")
+        documents: dict[tuple[str, str], list[Any]] = {}
+        for record in records:  # a manifest may interleave its recordings
+            documents.setdefault((record.collection, record.document), []).append(record)
+        return [(document or "output", group) for (_, document), group in documents.items()]
+
+    def _content(self, records: Records[Any], segments: Iterable[Any]) -> Iterator[bytes]:
+        assert self.format.write
+        kind = records.header.kind
+        if self.format.name == "jsonl":
+            segments = chain([records.header], segments)
+        else:
+            if kind not in self.format.writes:
+                kind, segments = "text", map(cue_text, segments)
+            segments = (segment for segment in segments if not _placeholder(segment))
+            if kind == "text" and self.format.unit == "row":
+                segments = by_row(segments)
+        return (piece.encode() if isinstance(piece, str) else piece for piece in self.format.write(segments))
+
+
+def export(records: Records[Any], path: str | os.PathLike[str] | None, format: str | None = None) -> list[Path]:
+    """Write records to a file, a folder or, for None, standard output."""
+    return Destination.of(path, format).write(records)
+
+
+def is_folder(path: str | os.PathLike[str]) -> bool:
+    named = Path(path)
+    return named.is_dir() or os.fspath(path).endswith(("/", os.sep)) or not (named.suffix or named.exists())
+
+
+def check_writable(path: Path, inputs: Collection[Path], folder: bool = False) -> None:
+    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
+        raise CascadeError("is also an input, and would be overwritten; choose another output", path)
+    if path.exists() and path.is_dir() != folder:
+        raise CascadeError("is a file, where a folder is needed" if folder else "is a folder", path)
+    nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
+    if not os.access(nearest, os.W_OK) or (nearest != path and not nearest.is_dir()):
+        raise CascadeError(f"cannot be written, because of {nearest}", path)
+
+
+def check_model_destination(folder: Path, inputs: Collection[Path] = ()) -> None:
+    """A model may take the place of an earlier one, but of nothing else."""
+    check_writable(folder, inputs, folder=True)
+    marker = folder / MODEL_MARKER
+    ours = {MODEL_MARKER, *msgspec.json.decode(marker.read_bytes())["files"]} if marker.exists() else set()
+    if folder.exists() and (others := sorted({path.name for path in folder.iterdir()} - ours)):
+        raise CascadeError(f"holds other files, such as {others[0]}; give the model a folder of its own", folder)
+
+
+def export_model(model: Path, folder: Path) -> None:
+    check_model_destination(folder)
+    if not folder.exists() or digest(folder) != digest(model):
+        with atomic(folder.resolve()) as partial:
+            shutil.copytree(model, partial)
+
+
+def _placeholder(segment: Any) -> bool:
+    """The engine leaves an empty record for a recording without words, so that it still gets its file."""
+    if isinstance(segment, Cue):
+        return not segment.lines and not segment.style
+    return isinstance(segment, Text) and segment.row is None and not segment.text
+
+
+def _write_file(path: Path, content: Iterable[bytes]) -> None:
+    if path.exists() and not path.is_file():  # /dev/null or a pipe: there is nothing to replace
+        with path.open("wb") as stream:
+            stream.writelines(content)
+        return
+    with atomic(path.resolve()) as partial, partial.open("wb") as file:
+        if path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", fileobj=file, mtime=0) as compressed:
+                compressed.writelines(content)
+        else:
+            file.writelines(content)

@@ -1,0 +1,87 @@
+"""Finds a recipe by path or built-in name, and reads it."""
+
+import os
+from dataclasses import replace
+from importlib.resources import files
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from cascade.errors import CascadeError, unknown
+from cascade.recipe.recipe import NAME, Recipe, Setting
+from cascade.textfile import read_text, stem
+from cascade.yamlfile import Block, parse_yaml
+
+_SECTIONS = ("extends", "inputs", "steps", "variants", "grid", "sets")
+
+
+def built_in() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(str(files("cascade_recipes"))).glob("*.yaml"), key=stem)}
+
+
+def find_recipe(name: str | os.PathLike[str], base: Path = Path()) -> Path:
+    if (base / name).is_file():
+        return base / name
+    if os.fspath(name) in built_in():
+        return built_in()[os.fspath(name)]
+    if Path(name).suffix:
+        raise CascadeError(f"the recipe {base / name} does not exist")
+    raise CascadeError(unknown("recipe", os.fspath(name), built_in()))
+
+
+def read_recipe(name: str | os.PathLike[str]) -> Recipe:
+    return _read(find_recipe(name), ())
+
+
+def _read(path: Path, extending: tuple[Path, ...]) -> Recipe:
+    text = read_text(path)
+    top = _entries(Setting(parse_yaml(text, path), path, 1), "a recipe")
+    for key, setting in top.items():
+        if key not in _SECTIONS:
+            raise setting.error(unknown("section", key, _SECTIONS))
+    comment = takewhile(lambda line: line.startswith("#"), text.splitlines())
+    recipe = _parent(top["extends"], (*extending, path.resolve())) if "extends" in top else Recipe("")
+    sections = {key: _entries(top[key], key) if key in top else {} for key in _SECTIONS[1:]}
+    inputs = {name: recipe.inputs.get(name, {}) | _input(name, setting) for name, setting in sections["inputs"].items()}
+    variants = {name: _entries(setting, f"variant '{name}'") for name, setting in sections["variants"].items()}
+    recipe = replace(
+        recipe,
+        name=stem(path),
+        description="\n".join(line[1:].removeprefix(" ") for line in comment),
+        inputs=recipe.inputs | inputs,
+        variants=recipe.variants | dict(variants),
+        grid=recipe.grid | {key: _values(setting) for key, setting in sections["grid"].items()},
+        sets=recipe.sets | {name: _entries(setting, f"set '{name}'") for name, setting in sections["sets"].items()},
+    ).vary(sections["steps"])
+    if not recipe.steps:
+        raise CascadeError("the recipe has no steps", path, 1)
+    for name in recipe.steps.keys() & recipe.inputs.keys():
+        raise recipe.steps[name].settings["stage"].error(f"'{name}' names both an input and a step")
+    return recipe
+
+
+def _parent(extends: Setting, extending: tuple[Path, ...]) -> Recipe:
+    with extends.blamed("extends"):
+        path = find_recipe(str(extends.value), extends.base)
+    if path.resolve() in extending:
+        raise extends.error(f"extends: {path.name} ends up extending itself")
+    return _read(path, extending)
+
+
+def _entries(setting: Setting, what: str) -> dict[str, Setting]:
+    block: Any = Block(1) if setting.value is None else setting.value
+    if not isinstance(block, Block):
+        raise setting.error(f"{what} must be a mapping of names to values")
+    return {key: Setting(value, setting.file, block.lines[key]) for key, value in block.items()}
+
+
+def _input(name: str, setting: Setting) -> dict[str, Setting]:
+    if not NAME.fullmatch(name):
+        raise setting.error(f"'{name}' cannot name an input: use letters, digits, - and _")
+    return _entries(setting, name) if isinstance(setting.value, Block) else {"kind": setting}
+
+
+def _values(setting: Setting) -> list[Setting]:
+    if not isinstance(setting.value, list) or not setting.value:
+        raise setting.error("a grid gives a list of values for each STEP.OPTION")
+    return [replace(setting, value=value) for value in setting.value]

@@ -1,0 +1,77 @@
+"""Reads TSV and CSV as people and spreadsheets save them, and writes cells that spreadsheets leave alone."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from cascade.errors import CascadeError
+from cascade.textfile import MAX_LINE, read_lines
+
+_DELIMITERS = "\t;,|"
+_TITLE_LINES = 20
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+
+
+def column_name(cell: str) -> str:
+    """`Talk ID` and `talk_id` are the same column."""
+    return re.sub(r"[\s-]+", "_", cell.strip().strip('"').strip().lower())
+
+
+def find_header(lines: list[str], known_columns: Collection[str]) -> tuple[int, str, list[str]] | None:
+    """The index, delimiter and columns of the first line that names the most known columns."""
+    candidates = [
+        (index, delimiter, [column_name(cell) for cell in line.split(delimiter)])
+        for index, line in enumerate(lines[:_TITLE_LINES])
+        for delimiter in _DELIMITERS
+    ]
+    best = max(candidates, key=lambda found: len(set(found[2]) & set(known_columns)), default=None)
+    return best if best and set(best[2]) & set(known_columns) else None
+
+
+def read_table(
+    path: Path, language: str | None, known_columns: Collection[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row's line number and its cells by column. A title above the header and blank rows are passed over."""
+    lines = [line for _, line in read_lines(path, language)]
+    if not (found := find_header(lines, known_columns)):
+        raise CascadeError(f"has no header with any of the columns {', '.join(list(known_columns)[:8])}", path, 1)
+    index, delimiter, columns = found
+    if twice := [name for name in columns if name and columns.count(name) > 1]:
+        raise CascadeError(f"the header names '{twice[0]}' twice", path, index + 1)
+    if len(columns) == 1 and ".csv" in path.name.lower():
+        delimiter = ","
+    quoted = delimiter != "\t" or _saved_with_quotes(lines[index:])
+    csv.field_size_limit(MAX_LINE)
+    reader = csv.reader(
+        (f"{line} " if line.count('"') % 2 and not line.endswith('"') else line for line in lines[index + 1 :]),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        strict=True,
+        skipinitialspace=delimiter != "\t",
+    )
+    number = index + 2
+    try:
+        for raw in reader:
+            cells = [cell.strip() for cell in raw]
+            if any(cells[len(columns) :]):
+                raise CascadeError(f"the row has {len(cells)} cells but the header has {len(columns)}", path, number)
+            if any(cells):
+                yield number, dict(zip(columns, cells + [""] * len(columns), strict=False))
+            number = index + 2 + reader.line_num
+    except csv.Error as error:
+        raise CascadeError(
+            f'a quote is not closed, or not doubled ("") inside a cell: {error}', path, number
+        ) from error
+
+
+def text_cell(text: str) -> str:
+    """Text on one line, behind a space if a spreadsheet would take it for a formula. Readers strip that space."""
+    text = " ".join(text.split())
+    return f" {text}" if text.startswith(("=", "+", "-", "@", '"')) else text
+
+
+def _saved_with_quotes(lines: list[str]) -> bool:
+    """Quotes in a TSV file are text, unless every one of them is a spreadsheet's quoting."""
+    cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
+    return all(map(_QUOTED.fullmatch, cells)) and ('"' in lines[0] or any('""' in cell for cell in cells))

@@ -1,0 +1,96 @@
+"""Builds ONNX graphs from NumPy weights, and opens them on the CPU."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class Graph:
+    """A graph under construction. A value is its name; arrays, lists and numbers become constants."""
+
+    def __init__(self) -> None:
+        self._nodes: list[Any] = []
+        self._constants: dict[str, Array] = {}
+        self._inputs: list[Any] = []
+
+    def input(self, name: str, dtype: type = np.float32) -> str:
+        from onnx import helper
+
+        self._inputs.append(helper.make_tensor_value_info(name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), None))
+        return name
+
+    def constant(self, value: Any) -> str:
+        array = np.asarray(value)
+        name = f"c{len(self._constants)}"
+        self._constants[name] = array.astype(np.float32) if array.dtype.kind in "fV" else array
+        return name
+
+    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node with one output. ONNX Runtime's own operators are written `com.microsoft.Name`."""
+        return self.ops(kind, 1, *inputs, **attributes)[0]
+
+    def ops(self, kind: str, count: int, *inputs: Any, **attributes: Any) -> list[str]:
+        from onnx import helper
+
+        domain, _, kind = kind.rpartition(".")
+        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
+        outputs = [f"{kind}{len(self._nodes)}.{n}" for n in range(count)]
+        self._nodes.append(helper.make_node(kind, names, outputs, domain=domain, **attributes))
+        return outputs
+
+    def linear(self, x: str, weight: Array) -> str:
+        """`x @ weight.T` in int8, for many rows.
+
+        Each row is scaled by its own peak: with one scale for all, a few huge activations flatten the rest.
+        """
+        integers, scale = quantize(weight)
+        peak = self.op("Max", self.op("ReduceMax", self.op("Abs", x), [-1]), 1e-12)
+        product = self.op("com.microsoft.DynamicQuantizeMatMul", self.op("Div", x, peak), integers.T, scale)
+        return self.op("Mul", product, peak)
+
+    def narrow_linear(self, x: str, weight: Array, bias: Array | None = None) -> str:
+        """`x @ weight.T + bias` in int8 as one node, which is quicker for the few rows of a decoding step."""
+        outputs, inputs = weight.shape
+        block = math.gcd(inputs, 128)
+        integers, scale = quantize(weight.reshape(-1, block))
+        unsigned = (integers.view(np.uint8) ^ 0x80).reshape(outputs, -1, block)
+        operands = [x, unsigned, scale.reshape(outputs, -1), *([] if bias is None else ["", "", bias])]
+        return self.op(
+            "com.microsoft.MatMulNBits", *operands, K=inputs, N=outputs, bits=8, block_size=block, accuracy_level=4
+        )
+
+    def save(self, path: Path, outputs: Mapping[str, str]) -> None:
+        """Write the graph, with its weights in a file beside it that ONNX Runtime maps into memory."""
+        from onnx import TensorProto, helper, numpy_helper, save_model
+
+        nodes = self._nodes + [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
+        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        constants = [numpy_helper.from_array(array, name) for name, array in self._constants.items()]
+        graph = helper.make_graph(nodes, path.stem, self._inputs, results, constants)
+        versions = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(graph, opset_imports=versions, ir_version=9)
+        save_model(model, path, save_as_external_data=True, location=f"{path.stem}.weights")
+
+
+def open_session(path: Path, threads: int = 1) -> Any:
+    """A session that any number of threads may run at once."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+    options.log_severity_level = 3
+    options.enable_mem_pattern = False  # it would keep a plan for every length of input
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+def quantize(weight: Array) -> tuple[Array, Array]:
+    """A matrix as int8, with a scale for each row."""
+    weight = weight.astype(np.float32)
+    scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / 127
+    return np.rint(weight / scale[:, None]).astype(np.int8), scale

@@ -1,0 +1,146 @@
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache, partial
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from msgspec.structs import replace
+
+from cascade import Audio, Hypothesis, Model, SegmentStage, Text
+from cascade.devices import pick_device
+from cascade.interface import Device, Positive
+from cascade.records import WRITTEN
+from cascade.rows import merge
+from cascade.typedfile import Header
+
+from ...audio.segment import Segmenter
+from ...glossary import read_glossary
+
+if TYPE_CHECKING:
+    from cascade.audio import Samples
+
+    from .network import Clip
+    from .recogniser import Passage, Recogniser
+
+_LONGEST = 30.0  # seconds that Whisper hears at once
+
+
+class Whisper(SegmentStage[Audio, Text]):
+    """Recognise speech with Whisper, or translate it straight into English.
+
+    It takes audio of any length, with or without `segment` before it. Where the language is not given it is detected,
+    turn by turn. Text that loops, has no speech behind it or leaves speech out is recognised again or dropped.
+    """
+
+    model: Annotated[Model, "A Whisper checkpoint, or one in CTranslate2's format."] = Model("openai/whisper-small")
+    beam: Annotated[Positive, "The most hypotheses that the search follows at once."] = 5
+    nbest: Annotated[Positive, "How many hypotheses to keep."] = 1
+    task: Annotated[Literal["transcribe", "translate"], "Write what was said, or its English translation."] = (
+        "transcribe"
+    )
+    words: Annotated[bool, "Keep each word's time and confidence."] = True
+    glossary: Annotated[Path | None, "Names and terms to spell as listed."] = None
+    device: Device = "auto"
+
+    shard = 16
+    concurrent = True
+
+    def describe(self, given: Header, output: Header) -> Header:
+        self._terms  # noqa: B018 (a bad glossary is refused before any work)
+        return replace(output, form=WRITTEN, language="en" if self.task == "translate" else given.language)
+
+    def load(self) -> None:
+        from .vocabulary import Vocabulary
+
+        self._vocabulary, self._device = Vocabulary(self.model), pick_device(self.device)
+        self._recogniser = self._open(threads=1)
+        self._usual_language = lru_cache(256)(lambda path, _digest: self._recogniser.detector.of_recording(path))
+
+    def process(self, segment: Audio) -> list[Text]:
+        return self.process_batch([segment])[0]
+
+    def process_batch(self, segments: Sequence[Audio]) -> list[list[Text]]:
+        windows = self.context.map(self._windows, segments)
+        spoken = [window for found in windows for window in found if window.speech]
+        texts: dict[Audio, list[Text]] = {}
+        for first in range(0, len(spoken), 4 * self.shard):  # so that memory stays flat for a whole recording
+            batch = spoken[first : first + 4 * self.shard]
+            for window, passages in zip(batch, self._transcribe(batch), strict=True):
+                texts[window] = list(self._texts(window, passages))
+        return [[text for window in found for text in texts.get(window) or [self._text(window)]] for found in windows]
+
+    def recognise(
+        self, samples: "Samples", language: str | None = None, prefix: Sequence[str] = (), prompt: str = ""
+    ) -> tuple[Hypothesis, str]:
+        """For live use, on all threads: the words in up to 30 seconds, beginning with `prefix`; and their language."""
+        from .network import Clip
+
+        self._vocabulary.check(language)
+        return self._live.complete(Clip(samples, (), language), prefix, prompt)
+
+    @cached_property
+    def _terms(self) -> list[str]:
+        return [term.text for term in read_glossary(self.glossary)] if self.glossary else []
+
+    @cached_property
+    def _live(self) -> "Recogniser":
+        return self._open(self.context.threads) if self._device == "cpu" else self._recogniser
+
+    def _open(self, threads: int) -> "Recogniser":
+        from .checkpoint import is_ctranslate2
+        from .network import Network
+        from .recogniser import Recogniser
+
+        network: Network
+        if self._device == "cuda" or is_ctranslate2(self.model):
+            from .ct2_network import Ct2Network
+
+            network = Ct2Network(
+                self.model, self._vocabulary, self.beam, self.nbest, self._device, self.context.threads
+            )
+        else:
+            from .onnx_network import OnnxNetwork
+
+            network = OnnxNetwork(self.model, self._vocabulary, self.beam, self.nbest, threads)
+        return Recogniser(network, self._vocabulary, self.task, self._terms)
+
+    def _windows(self, segment: Audio) -> list[Audio]:
+        self._vocabulary.check(segment.language)
+        fits = segment.end is not None and segment.end - (segment.start or 0.0) <= _LONGEST + 0.01
+        return [segment] if segment.speech == () or (segment.speech and fits) else Segmenter().process(segment)
+
+    def _transcribe(self, windows: Sequence[Audio]) -> list[list["Passage"]]:
+        """A GPU takes a batch whole; a CPU takes a window on each core, the longest first so that all end together."""
+        from cascade.audio import read_each
+
+        clips = list(map(self._clip, windows, read_each(windows)))
+        if self._device == "cuda":
+            return self._recogniser.transcribe(clips)
+        order = sorted(range(len(clips)), key=lambda n: -clips[n].seconds)
+        found = dict(
+            zip(order, self.context.map(lambda n: self._recogniser.transcribe([clips[n]])[0], order), strict=True)
+        )
+        return [found[n] for n in range(len(clips))]
+
+    def _clip(self, window: Audio, samples: "Samples") -> "Clip":
+        from .network import Clip
+
+        offset = window.start or 0.0
+        speech = [(max(0.0, start - offset), end - offset) for start, end in window.speech or ()]
+        return Clip(samples, speech, window.language, partial(self._usual_language, window.path, window.digest), offset)
+
+    def _texts(self, window: Audio, passages: Sequence["Passage"]) -> Iterable[Text]:
+        """One text for a window, or one for each language in it."""
+        spoken = (passage for passage in passages if passage.hypotheses)
+        turns = [list(turn) for _, turn in groupby(spoken, lambda passage: passage.language)]
+        for number, turn in enumerate(turns, 1):
+            parts = []
+            for passage in turn:
+                hypotheses = (h if self.words else replace(h, words=()) for h in passage.hypotheses)
+                parts.append(window.to(Text, language=passage.language).with_hypotheses(hypotheses))
+            text = merge(parts, window.id)
+            start, end = round(turn[0].start, 3), round(turn[-1].end, 3)
+            yield replace(text, id=f"{window.id}-{number}", start=start, end=end) if len(turns) > 1 else text
+
+    def _text(self, window: Audio) -> Text:
+        return window.to(Text, language="en" if self.task == "translate" else window.language)

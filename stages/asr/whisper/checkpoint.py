@@ -1,0 +1,67 @@
+"""What a Hugging Face Whisper checkpoint holds."""
+
+import json
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from cascade import CascadeError, models
+
+from ..graph import Array
+
+
+class Checkpoint:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        config = read_settings(name, "config.json")
+        if config.get("model_type") != "whisper":
+            raise CascadeError(f"model '{name}' is not a Whisper model")
+        self.width: int = config["d_model"]
+        self.heads: int = config["decoder_attention_heads"]
+        self.encoder_layers: int = config["encoder_layers"]
+        self.decoder_layers: int = config["decoder_layers"]
+        self.bands: int = config["num_mel_bins"]
+        generation = config | read_settings(name, "generation_config.json")
+        self.suppressed: list[int] = generation.get("suppress_tokens") or []
+        # Distilled models can inherit a list that names layers they lack. Without one, the upper layers' heads serve.
+        listed = [
+            (layer, head) for layer, head in generation.get("alignment_heads") or () if layer < self.decoder_layers
+        ]
+        upper = range(self.decoder_layers // 2, self.decoder_layers)
+        self.alignment_heads = listed or list(product(upper, range(self.heads)))
+
+    def weights(self) -> "Weights":
+        return Weights(self.name)
+
+
+class Weights:
+    """A checkpoint's tensors in float32, by the name of their layer."""
+
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._tensors = {name.removeprefix("model."): tensor for name, tensor in models.weights(model).items()}
+        self._tensors.setdefault("proj_out.weight", self.matrix("decoder.embed_tokens"))
+
+    def matrix(self, name: str) -> Array:
+        if f"{name}.weight" not in self._tensors:
+            raise CascadeError(f"model '{self._model}' has no weights for {name}")
+        return self._tensors[f"{name}.weight"].astype(np.float32, copy=False)
+
+    def layer(self, name: str) -> tuple[Array, Array]:
+        """A weight and its bias, which is zero for the key projections."""
+        weight = self.matrix(name)
+        return weight, self._tensors.get(f"{name}.bias", np.zeros(len(weight))).astype(np.float32)
+
+
+def is_ctranslate2(name: str) -> bool:
+    return "model_type" not in read_settings(name, "config.json") and bool(models.model_file(name, "model.bin"))
+
+
+def read_settings(name: str, filename: str) -> dict[str, Any]:
+    """One of a model's JSON files, or nothing if it has no such file."""
+    path = models.model_file(name, filename)
+    try:
+        return dict(json.loads(path.read_bytes())) if path else {}
+    except (ValueError, TypeError) as error:
+        raise CascadeError(f"is not a model's settings: {error}", path) from error

@@ -1,0 +1,166 @@
+"""Whisper through CTranslate2: in batches on a GPU, and anywhere for models that come in its format."""
+
+import logging
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, TypeVar
+
+import ctranslate2
+import numpy as np
+
+from cascade import CascadeError, models
+from cascade.devices import compute_type
+
+from ...audio.detector import Span
+from ..graph import Array
+from .checkpoint import Checkpoint, is_ctranslate2
+from .features import FRAME_RATE, log_mel
+from .network import Clip, Decoding, Request
+from .vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+U = TypeVar("U")
+
+_GPU_WORKERS = 4  # a step of the decoder leaves most of a GPU idle, so several batches share it
+
+
+class Ct2Network:
+    def __init__(self, model: str, vocabulary: Vocabulary, beam: int, nbest: int, device: str, threads: int) -> None:
+        if is_ctranslate2(model):
+            folder = models.fetch(model, ["model.bin", "config.json"], ["vocabulary.json", "vocabulary.txt"])
+        else:
+            folder = models.converted(model, "whisper-ct2-1", partial(convert, Checkpoint(model), vocabulary))
+        workers = min(threads, _GPU_WORKERS) if device == "cuda" else threads
+        supported = compute_type(device) in ctranslate2.get_supported_compute_types(device)
+        try:
+            self._model = ctranslate2.models.Whisper(
+                str(folder),
+                device,
+                compute_type=compute_type(device) if supported else "auto",
+                inter_threads=workers,
+                intra_threads=1,
+            )
+        except (RuntimeError, ValueError) as error:
+            raise CascadeError(f"cannot load model '{model}': {error}") from error
+        self._vocabulary, self._beam, self._nbest = vocabulary, max(beam, nbest), nbest
+        self._batch = 64
+
+    def encode(self, clips: Sequence[Clip], thorough: bool = False) -> list[Array]:
+        def run(mels: Sequence[Array]) -> list[Array]:
+            return list(np.array(self._model.encode(_stacked(mels), to_cpu=True)))
+
+        return self._in_batches(run, [log_mel(clip.samples, self._model.n_mels) for clip in clips])
+
+    def languages(self, encoded: Array, spans: Sequence[Span]) -> Array:
+        # A turn's frames are repeated to the full length, which leaves attention's shares as they were.
+        turns = [
+            np.resize(encoded[int(start * FRAME_RATE) : int(end * FRAME_RATE) + 1], encoded.shape)
+            for start, end in spans
+        ]
+        found = self._in_batches(lambda batch: self._model.detect_language(_stacked(batch)), [encoded, *turns])
+        tags = [f"<|{language.replace('jv', 'jw')}|>" for language in self._vocabulary.languages]
+        return np.array([[odds.get(tag, 0.0) for tag in tags] for odds in map(dict, found)])
+
+    def decode(self, requests: Sequence[Request]) -> list[list[Decoding]]:
+        alike = groupby(requests, lambda request: (request.opening, request.prefix))
+        return [ranked for _, batch in alike for ranked in self._in_batches(self._decode, list(batch))]
+
+    def _decode(self, requests: Sequence[Request]) -> list[list[Decoding]]:
+        opening, prefix = list(requests[0].opening), list(requests[0].prefix)
+        states = _stacked([request.encoded for request in requests])
+        results = self._model.generate(
+            states,
+            [opening + prefix] * len(requests),
+            beam_size=self._beam,
+            num_hypotheses=self._nbest,
+            return_scores=True,
+            return_no_speech_prob=True,
+            suppress_blank=not prefix,
+        )
+        ranked: list[list[Decoding]] = [[] for _ in requests]
+        start = opening[opening.index(self._vocabulary.start) : -1]
+        frames = [max(16, round(request.clip.seconds * 2 * FRAME_RATE)) for request in requests]
+        for rank in range(min(len(result.scores) for result in results)):
+            texts = [
+                [token for token in result.sequences_ids[rank] if token < self._vocabulary.end] for result in results
+            ]
+            alignments = self._model.align(states, start, texts, frames)
+            for found, result, tokens, alignment in zip(ranked, results, texts, alignments, strict=True):
+                firsts = dict(reversed(alignment.alignments))
+                times = np.maximum.accumulate([firsts.get(n, 0) / FRAME_RATE for n in range(len(tokens) + 1)]).tolist()
+                score = result.scores[rank] * len(tokens)  # CTranslate2 divides by the length
+                finished = len(tokens) < 223  # it stops at half of the decoder's places
+                found.append(
+                    Decoding(tokens, score, finished, result.no_speech_prob, alignment.text_token_probs, times)
+                )
+        return ranked
+
+    def _in_batches(self, run: Callable[[Sequence[T]], list[U]], items: Sequence[T]) -> list[U]:
+        """Run batches as large as memory allows, halving them for good whenever it runs out."""
+        done: list[U] = []
+        while batch := items[len(done) : len(done) + self._batch]:
+            try:
+                done += run(batch)
+            except RuntimeError as error:
+                if "out of memory" not in str(error) and "ALLOC_FAILED" not in str(error):
+                    raise
+                if len(batch) == 1:
+                    raise CascadeError(
+                        "the GPU has too little free memory; take a smaller model, or device=cpu"
+                    ) from error
+                self._batch = min(self._batch, len(batch) // 2)
+                log.info("The GPU's memory ran out: going on in batches of %d", self._batch)
+        return done
+
+
+def convert(checkpoint: Checkpoint, vocabulary: Vocabulary, folder: Path) -> None:
+    """Fill a folder with the model in CTranslate2's format, in float16, without PyTorch."""
+    weights = checkpoint.weights()
+    spec = ctranslate2.specs.WhisperSpec(
+        checkpoint.encoder_layers, checkpoint.heads, checkpoint.decoder_layers, checkpoint.heads
+    )
+
+    def fill(part: Any, *names: str) -> None:
+        weight, bias = (np.concatenate(stack) for stack in zip(*map(weights.layer, names), strict=True))
+        if hasattr(part, "gamma"):
+            part.gamma, part.beta = weight, bias
+        else:
+            part.weight, part.bias = weight, bias
+
+    for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
+        stack.position_encodings.encodings = weights.matrix(f"{side}.embed_positions")
+        fill(stack.layer_norm, f"{side}.layer_norm")
+        for n, layer in enumerate(stack.layer):
+            name = f"{side}.layers.{n}"
+            attentions = [(layer.self_attention, "self_attn", ["q k v", "out"])]
+            if side == "decoder":
+                attentions.append((layer.attention, "encoder_attn", ["q", "k v", "out"]))
+            for attention, kind, groups in attentions:
+                fill(attention.layer_norm, f"{name}.{kind}_layer_norm")
+                for linear, group in zip(attention.linear, groups, strict=True):
+                    fill(linear, *(f"{name}.{kind}.{part}_proj" for part in group.split()))
+            for part, suffix in (
+                (layer.ffn.layer_norm, "final_layer_norm"),
+                (layer.ffn.linear_0, "fc1"),
+                (layer.ffn.linear_1, "fc2"),
+            ):
+                fill(part, f"{name}.{suffix}")
+    fill(spec.encoder.conv1, "encoder.conv1")
+    fill(spec.encoder.conv2, "encoder.conv2")
+    spec.decoder.embeddings.weight, spec.decoder.projection.weight = (
+        weights.matrix("decoder.embed_tokens"),
+        weights.matrix("proj_out"),
+    )
+    spec.register_vocabulary(vocabulary.tokens(len(spec.decoder.embeddings.weight)))
+    spec.config.suppress_ids, spec.config.suppress_ids_begin = checkpoint.suppressed, [vocabulary.blank, vocabulary.end]
+    spec.config.lang_ids, spec.config.alignment_heads = list(vocabulary.languages.values()), checkpoint.alignment_heads
+    spec.validate()
+    spec.optimize(quantization="float16")
+    spec.save(str(folder))
+
+
+def _stacked(arrays: Sequence[Array]) -> Any:
+    return ctranslate2.StorageView.from_array(np.stack(arrays))

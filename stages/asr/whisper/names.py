@@ -1,0 +1,72 @@
+"""Mends the spelling of a glossary's terms.
+
+Prompted with a term, Whisper spells it right, but may also put it where nobody said it. So a clip is read twice, and
+the prompted reading counts only where it has a term in place of words that the plain one had.
+"""
+
+from collections.abc import Iterator, Sequence
+from unicodedata import normalize
+
+from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Indel
+
+from cascade import Word
+from cascade.marks import peel
+
+_PROMPTED = 10
+
+
+class Names:
+    def __init__(self, terms: Sequence[str]) -> None:
+        self._terms = {key: term for term in terms if (key := _letters(term))}
+
+    def likely(self, text: str) -> list[str]:
+        """The terms most like something in a text, the likeliest last, where a prompt counts most."""
+        found = process.extract(_letters(text), list(self._terms), scorer=fuzz.partial_ratio, limit=_PROMPTED)
+        return [self._terms[key] for key, _, _ in reversed(found)]
+
+
+def mend(plain: Sequence[Word], prompted: Sequence[Word], terms: Sequence[str]) -> list[Word]:
+    """The plain reading, with terms in place of the words that were misheard for them."""
+    words = list(plain)
+    for term in terms:
+        for first, last in list(_places(prompted, term)):
+            _replace(words, term, Word.merge(term, prompted[first:last]))
+    return words
+
+
+def _places(words: Sequence[Word], term: str) -> Iterator[tuple[int, int]]:
+    """The runs of words that spell a term, or very nearly where Whisper was unsure of them."""
+    key, first = _letters(term), 0
+    while first < len(words):
+        runs = [words[first : first + length] for length in range(1, len(term.split()) + 3)]
+        run = max(runs, key=lambda run: _likeness(run, key))
+        unsure = min(word.confidence or 0 for word in run) < 0.7
+        later = _likeness(run[1:], key) >= _likeness(run, key)
+        found = not later and _likeness(run, key) >= (0.85 if unsure else 1)
+        if found:
+            yield first, first + len(run)
+        first += len(run) if found else 1
+
+
+def _replace(words: list[Word], term: str, heard: Word) -> None:
+    """Put a term in place of the words said at the same time, if they are like it, or were doubtful and a little so."""
+    start, end, key = heard.start or 0.0, heard.end or 0.0, _letters(term)
+    near = [n for n, word in enumerate(words) if (word.end or 0.0) > start - 0.05 and (word.start or 0.0) < end + 0.05]
+    runs = [slice(first, last + 1) for first in near for last in near if last >= first]
+    if not runs:
+        return
+    run = runs[max(range(len(runs)), key=lambda n: _likeness(words[runs[n]], key))]
+    old = Word.merge(term, words[run])
+    if _likeness(words[run], key) >= (0.3 if (old.confidence or 0) < 0.7 else 0.7):
+        before, after = peel(words[run][0].text)[0], peel(words[run][-1].text)[2]
+        possessive = "'s" if peel(words[run][-1].text)[1].endswith("'s") and not key.endswith("s") else ""
+        words[run] = old.split(f"{before}{term}{possessive}{after}".split())
+
+
+def _likeness(words: Sequence[Word], key: str) -> float:
+    return Indel.normalized_similarity(_letters("".join(word.text for word in words)), key)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, normalize("NFKD", text.casefold())))

@@ -1,0 +1,135 @@
+"""Whisper on the CPU, through ONNX Runtime: one clip at a time on each core."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from cascade import models
+from cascade.audio import RATE
+
+from ...audio.detector import Span
+from ..graph import Array, open_session
+from .checkpoint import Checkpoint
+from .features import FRAME_RATE, FRAMES, log_mel
+from .graphs import write_graphs
+from .guards import loop_start
+from .network import Clip, Decoding, Request
+from .search import Beam, search
+from .timing import token_frames
+from .vocabulary import Vocabulary
+
+_DENSE_PADDING = 50
+_STRIDE = 16
+
+
+@dataclass(frozen=True)
+class _Encoded:
+    frames: Array  # which of the 1,500 were computed
+    heard: dict[str, Array]  # their keys and values, as the decoder's inputs
+
+
+class OnnxNetwork:
+    def __init__(self, model: str, vocabulary: Vocabulary, beam: int, nbest: int, threads: int = 1) -> None:
+        self._checkpoint, self._vocabulary, self._nbest = Checkpoint(model), vocabulary, nbest
+        folder = models.converted(model, "whisper-onnx-1", partial(write_graphs, self._checkpoint))
+        self._encoder, self._decoder = (
+            open_session(folder / f"{part}.onnx", threads) for part in ("encoder", "decoder")
+        )
+        self._suppressed = np.array([token for token in self._checkpoint.suppressed if token < vocabulary.end], int)
+        # Alternatives that are asked for must be kept however unlikely they are.
+        self._search = partial(
+            search, width=max(beam, nbest), margin=30 if nbest > 1 else 2, patience=448 if nbest > 1 else 4
+        )
+
+    def encode(self, clips: Sequence[Clip], thorough: bool = False) -> list[_Encoded]:
+        names, encoded = [output.name for output in self._encoder.get_outputs()], []
+        for clip in clips:
+            frames = np.arange(FRAMES) if thorough else _needed_frames(clip)
+            columns = min(FRAMES, len(clip.samples) * FRAME_RATE // RATE + 7)
+            # Well past the end of the sound, all frames look alike before their positions are added.
+            silent = np.minimum(frames, columns - 2) if columns < FRAMES else frames
+            feed = {"mel": log_mel(clip.samples, self._checkpoint.bands, columns)[None], "columns": silent}
+            outputs = self._encoder.run(None, {**feed, "frames": frames[None]})
+            encoded.append(_Encoded(frames, dict(zip(names, outputs, strict=True))))
+        return encoded
+
+    def languages(self, encoded: _Encoded, spans: Sequence[Span]) -> Array:
+        times, tags = encoded.frames / FRAME_RATE, list(self._vocabulary.languages.values())
+        audible = [times >= 0, *((times >= start) & (times <= end) for start, end in spans)]
+        logits = [_Steps(self, encoded, mask).run([[self._vocabulary.start]])[0, tags] for mask in audible]
+        return np.exp(_log_softmax(np.array(logits)))
+
+    def decode(self, requests: Sequence[Request]) -> list[list[Decoding]]:
+        return list(map(self._decode, requests))
+
+    def _decode(self, request: Request) -> list[Decoding]:
+        vocabulary, steps = self._vocabulary, _Steps(self, request.encoded)
+        split = request.opening.index(vocabulary.start) + 1
+        no_speech = float(np.exp(_log_softmax(steps.run([request.opening[:split]]))[0, vocabulary.no_speech]))
+        logits = steps.run([[*request.opening[split:], *request.prefix]])
+        if not request.prefix:
+            logits[0, [vocabulary.blank, vocabulary.end]] = -np.inf
+
+        def text_only(logits: Array) -> Array:
+            logits[:, self._suppressed] = -np.inf
+            return _log_softmax(logits[:, : vocabulary.end + 1])
+
+        def step(parents: Sequence[int], tokens: Sequence[int]) -> Array:
+            return text_only(steps.run([[token] for token in tokens], parents))
+
+        def hopeless(tokens: Sequence[int]) -> bool:
+            return len(tokens) >= request.limit or (len(tokens) % 8 == 0 and loop_start(tokens) is not None)
+
+        beams = sorted(
+            self._search(text_only(logits), step, vocabulary.end, hopeless),
+            key=lambda beam: -beam.score / len(beam.tokens),
+        )
+        return [self._timed(request, beam, steps.attention[1:], no_speech) for beam in beams[: self._nbest]]
+
+    def _timed(self, request: Request, beam: Beam, attention: Sequence[Array], no_speech: float) -> Decoding:
+        """`attention` is each step's, as heads, beams, positions and frames; the first step's covers the prefix."""
+        frames = request.encoded.frames
+        audible = max(1, int(np.searchsorted(frames, request.clip.seconds * FRAME_RATE)))
+        rows = [
+            step[:, row, -len(request.prefix) - 1 :, :audible] for step, row in zip(attention, beam.rows, strict=False)
+        ]
+        times = (frames[token_frames(np.concatenate(rows, axis=1))] / FRAME_RATE).tolist()
+        tokens = [*request.prefix, *beam.tokens[:-1]]
+        probabilities = [1.0] * len(request.prefix) + np.exp(beam.log_probabilities).tolist()
+        return Decoding(tokens, beam.score, beam.tokens[-1] == self._vocabulary.end, no_speech, probabilities, times)
+
+
+class _Steps:
+    """The decoder partway through a text."""
+
+    def __init__(self, network: OnnxNetwork, encoded: _Encoded, audible: Array | None = None) -> None:
+        self._session, checkpoint = network._decoder, network._checkpoint
+        self._names = [f"past_{part}{n}" for n in range(checkpoint.decoder_layers) for part in "kv"]
+        self._past = [np.zeros((1, checkpoint.heads, 0, checkpoint.width // checkpoint.heads), np.float32)] * len(
+            self._names
+        )
+        bias = np.zeros(len(encoded.frames)) if audible is None else np.where(audible, 0, -1e4)
+        self._heard = {**encoded.heard, "bias": bias.astype(np.float32)}
+        self.attention: list[Array] = []
+
+    def run(self, tokens: Sequence[Sequence[int]], parents: Sequence[int] = (0,)) -> Array:
+        """The logits that follow each beam's new tokens."""
+        beams, _, done, _ = self._past[0].shape
+        past = self._past if list(parents) == list(range(beams)) else [cache[list(parents)] for cache in self._past]
+        positions = np.tile(np.arange(done, done + len(tokens[0])), (len(tokens), 1))
+        feed = {"tokens": np.array(tokens), "positions": positions, **dict(zip(self._names, past, strict=True))}
+        logits, attention, *self._past = self._session.run(None, feed | self._heard)
+        self.attention.append(attention)
+        return np.asarray(logits)
+
+
+def _needed_frames(clip: Clip) -> Array:
+    dense = min(FRAMES, round(clip.seconds * FRAME_RATE) + _DENSE_PADDING)
+    return np.concatenate([np.arange(dense), np.arange(FRAMES - 1, dense - 1, -_STRIDE)[::-1]])
+
+
+def _log_softmax(logits: Array) -> Array:
+    shifted = logits - logits.max(axis=1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))

@@ -1,0 +1,52 @@
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from cascade import Audio, SegmentStage
+from cascade.interface import Share
+
+if TYPE_CHECKING:
+    from cascade.audio import Samples
+
+
+class Segmenter(SegmentStage[Audio, Audio]):
+    """Find the speech in each recording with a neural detector, and cut it at pauses into windows for a recogniser.
+
+    A manifest's row that fits in one window stays whole. Audio with no speech gives one segment that says so.
+    """
+
+    longest: Annotated[float, Meta(ge=2), "The longest window, in seconds."] = 30.0
+    pause: Annotated[float, Meta(gt=0), "A pause of this many seconds always ends a window."] = 2.0
+    threshold: Annotated[Share, "How sure the detector must be; lower keeps more doubtful sound."] = 0.4
+
+    shard = 32
+    concurrent = True
+
+    def process_batch(self, segments: Sequence[Audio]) -> Iterable[Iterable[Audio]]:
+        return self.context.map(self.process, segments)
+
+    def process(self, segment: Audio) -> list[Audio]:
+        from cascade.audio import stream
+
+        from .detector import Span, find_speech, windows
+
+        def placed(span: Span) -> Span:
+            return round((segment.start or 0.0) + span[0], 3), round((segment.start or 0.0) + span[1], 3)
+
+        speech, seconds = find_speech(stream(segment), self.threshold, self.longest)
+        if not speech or (segment.row is not None and seconds <= self.longest):
+            start, end = placed((0.0, seconds))
+            return [replace(segment, start=start, end=segment.end or end, speech=tuple(map(placed, speech)))]
+        found = []
+        for number, (window, spans) in enumerate(windows(speech, seconds, self.longest, self.pause), 1):
+            (start, end), spoken = placed(window), tuple(map(placed, spans))
+            found.append(replace(segment, id=f"{segment.id}-{number:04}", start=start, end=end, speech=spoken))
+        return found
+
+    def detector(self) -> "Callable[[Samples], Samples]":
+        """For live audio: takes successive blocks, and gives the probability of speech in each 512 samples."""
+        from .detector import Detector
+
+        return Detector()

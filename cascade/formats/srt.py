@@ -1,0 +1,38 @@
+"""SubRip subtitles."""
+
+from collections.abc import Iterable, Iterator
+
+from cascade.formats import Source
+from cascade.formats.cues import Block, blocks, make_cue, subtitle_format, timestamp
+from cascade.formats.markup import render
+from cascade.records import Cue, Text
+from cascade.subtitling import timed_cues
+
+
+def read(source: Source) -> Iterator[Cue]:
+    timed: list[tuple[Block, tuple[float, float]]] = []
+    for block in blocks(source):
+        if block.span:
+            if block.label and not block.label.isdigit():
+                raise source.error(f"expected a cue's number, not '{block.label[:40]}'", block.line - 1)
+            timed.append((block, block.span))
+        elif block.lines[0].isdigit():
+            raise source.error(f"cue {block.lines[0][:20]} has no timing", block.line + (len(block.lines) > 1))
+        elif timed:
+            timed[-1][0].lines += block.lines  # the text had a blank line in it
+        else:
+            raise source.error("expected a cue's number and timing: this is not SRT", block.line)
+    for number, (block, span) in enumerate(timed, 1):
+        yield make_cue(
+            source, block.line, number, span, format="srt", markup="\n".join(block.lines), settings=block.settings
+        )
+
+
+def write(segments: Iterable[Cue | Text]) -> Iterator[str]:
+    for number, (cue, start, end) in enumerate(timed_cues(segments, "srt"), 1):
+        settings = cue.style.get("settings", "") if cue.style.get("format") == "srt" else ""
+        timing = f"{timestamp(start, ',')} --> {timestamp(end, ',')} {settings}".rstrip()
+        yield f"{number}\n{timing}\n{render(cue, 'srt')}\n\n"
+
+
+FORMATS = [subtitle_format("srt", ("srt",), read, write)]

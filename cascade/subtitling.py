@@ -1,0 +1,116 @@
+"""What makes a cue readable, and how cues and timed text stand for each other."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from msgspec import Meta
+
+from cascade.errors import CascadeError
+from cascade.interface import Configurable, Positive
+from cascade.languages import join_words
+from cascade.records import Cue, Hypothesis, Text, Word
+
+Amount = Annotated[float, Meta(gt=0)]
+
+# Characters a line and a second. These count a half-width character as half of one.
+_FULL_WIDTH = {"zh": (16, 9.0), "yue": (16, 9.0), "ja": (13, 4.0), "ko": (16, 12.0)}
+_SCRIPTS = {"ja": "[ぁ-ヿ]", "ko": "[가-힣]", "zh": "[一-鿿]", "th": "[ก-๛]"}
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The limits on a cue in one language."""
+
+    language: str | None = None
+    lines: int = 2
+    line_length: int = 42
+    reading_speed: float = 21.0
+    shortest: float = 0.8
+    longest: float = 7.0
+
+    def width(self, text: str) -> float:
+        """The number of characters in a text, as subtitlers of this language count them."""
+        if self.language in _FULL_WIDTH:
+            return sum(1 if unicodedata.east_asian_width(character) in "WF" else 0.5 for character in text)
+        if self.language == "th":  # vowel and tone marks stack on their consonant
+            return sum(unicodedata.category(character) != "Mn" for character in text)
+        return len(text)
+
+    def reading_time(self, lines: Sequence[str]) -> float:
+        return self.width(join_words(lines, self.language)) / self.reading_speed
+
+    def broken_by(self, cue: Cue) -> list[str]:
+        """The names of the limits that a cue breaks. Of a bilingual cue, the translation counts."""
+        lines = cue.lines[: int(cue.style.get("translated", len(cue.lines)))]
+        broken = {
+            "lines": len(lines) > self.lines,
+            "line length": any(self.width(line) > self.line_length for line in lines),
+        }
+        if lines and cue.start is not None and cue.end is not None:
+            duration = cue.end - cue.start
+            broken["reading speed"] = self.reading_time(lines) > duration + _ROUNDING
+            broken["duration"] = not self.shortest - _ROUNDING <= duration <= self.longest + _ROUNDING
+        return [name for name, is_broken in broken.items() if is_broken]
+
+
+class LimitOptions(Configurable):
+    """The options that making subtitles and checking them share."""
+
+    lines: Annotated[Positive, "Most lines in a cue."] = Limits.lines
+    line_length: Annotated[
+        Positive | None, "Most characters in a line: 42, or 16 in Chinese and Korean, 13 in Japanese, 35 in Thai."
+    ] = None
+    reading_speed: Annotated[
+        Amount | None, "Most characters a second: 21, or 9 in Chinese, 12 in Korean, 4 in Japanese."
+    ] = None
+    shortest: Annotated[Amount, "Fewest seconds that a cue stays on screen."] = Limits.shortest
+    longest: Annotated[Amount, "Most seconds that a cue stays on screen."] = Limits.longest
+
+    def limits(self, language: str | None, text: str = "") -> Limits:
+        """The limits for a language or, if that is not known, for the script of a text."""
+        language = language or _script_language(text)
+        usual = Limits(language, self.lines, shortest=self.shortest, longest=self.longest)
+        length, speed = _FULL_WIDTH.get(language or "", (35 if language == "th" else usual.line_length, None))
+        return replace(
+            usual,
+            line_length=self.line_length or length,
+            reading_speed=self.reading_speed or speed or usual.reading_speed,
+        )
+
+
+def cue_words(cue: Cue) -> list[Word]:
+    """A cue's words, sharing its time in proportion to their letters."""
+    return Word("", cue.start, cue.end).split(word for line in cue.lines for word in line.split())
+
+
+def as_text(cue: Cue) -> Text:
+    if not cue.lines:
+        return cue.to(Text)
+    return cue.to(Text, hypotheses=(Hypothesis("").with_words(cue_words(cue), cue.language),))
+
+
+def as_cue(segment: Cue | Text) -> Cue:
+    if isinstance(segment, Cue):
+        return segment
+    words = Word.merge("", segment.best.words)
+    start = words.start if segment.start is None else segment.start
+    end = words.end if segment.end is None else segment.end
+    return segment.to(Cue, start=start, end=end, lines=(segment.text,) if segment.text.strip() else ())
+
+
+def timed_cues(segments: Iterable[Cue | Text], format: str) -> Iterator[tuple[Cue, int, int]]:
+    """The cues that a file should hold, with their times in milliseconds. An empty one stays in its own format."""
+    for cue in map(as_cue, segments):
+        if cue.lines or cue.style.get("format") == format:
+            if cue.start is None or cue.end is None:
+                raise CascadeError(f"'{cue.id}' has no times, which {format} needs; the eob format does without them")
+            yield cue, round(max(0, cue.start) * 1000), round(max(0, cue.start, cue.end) * 1000)
+
+
+def _script_language(text: str) -> str | None:
+    counts = {language: len(re.findall(script, text)) for language, script in _SCRIPTS.items()}
+    return next(language for language in counts if counts[language]) if 4 * sum(counts.values()) > len(text) else None

@@ -1,0 +1,95 @@
+"""Lays sentences over the cues of an existing subtitle file."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from cascade.languages import join_words
+from cascade.records import Cue, Word
+from cascade.subtitling import Limits, cue_words
+
+from .breaks import Breakable
+from .cutting import share
+
+_DASH = re.compile(r"[-–—](?![-\d])\s*")
+
+
+@dataclass(eq=False)
+class _Turn:
+    """A cue, or one speaker's part of a cue with dialogue dashes."""
+
+    cue: Cue
+    dash: str
+    texts: list[str] = field(default_factory=list)
+
+
+class Overlay:
+    """A file's cues, to be filled with new text."""
+
+    def __init__(self, cues: Sequence[Cue]) -> None:
+        self._cues = cues
+        self._turns: list[list[_Turn]] = []
+        self._by_word: dict[tuple[str, float | None], _Turn] = {}
+        starts: list[tuple[float, _Turn]] = []
+        for cue in cues:
+            words, turns = iter(cue_words(cue)), list[_Turn]()
+            for line in cue.lines:
+                if (dash := _DASH.match(line)) or not turns:
+                    turns.append(_Turn(cue, dash[0] if dash else ""))
+                for _, word in zip(line.split(), words, strict=False):
+                    self._by_word[word.text, word.start] = turns[-1]
+                    starts.append((word.start or 0.0, turns[-1]))
+            self._turns.append(turns or [_Turn(cue, "")])
+        # A file with times and no text is a template: every cue is there to be filled.
+        self._starts = sorted(starts or [(t[0].cue.start or 0.0, t[0]) for t in self._turns], key=lambda s: s[0])
+
+    def excess(self, text: str, spoken: Sequence[Word], limits: Limits) -> float:
+        """By how many characters a sentence is too long to be shown and read in the time of its words."""
+        room = 0.0
+        for turn, words in self._parts(spoken):
+            duration = (turn.cue.end or 0) - (turn.cue.start or 0)
+            part = sum(len(word.text) + 1 for word in words) / (sum(len(line) + 1 for line in turn.cue.lines) or 1)
+            room += min(1, part) * min(duration * limits.reading_speed, 0.92 * limits.lines * limits.line_length)
+        return max(0, limits.width(text) - room)
+
+    def add(self, text: str, spoken: Sequence[Word], limits: Limits) -> None:
+        """Divide a sentence among the cues in which its words were spoken."""
+        parts = self._parts(spoken)
+        if not parts:
+            return
+        if parts[0][0].dash and (dash := _DASH.match(text)):
+            text = text[dash.end() :]
+        shares = share(Breakable(text, limits), [words for _, words in parts], fit=True)
+        previous = next(filter(None, shares), "")
+        for (turn, _), piece in zip(parts, shares, strict=True):
+            previous = piece or previous  # with fewer words than cues, a word stays on screen
+            turn.texts.append(previous)
+
+    def filled(self, limits: Limits) -> Iterator[Cue]:
+        """The cues with their new text, and with all else as it was."""
+        for cue, turns in zip(self._cues, self._turns, strict=True):
+            texts = [
+                turn.dash + (_DASH.sub("", text, count=1) if turn.dash and _DASH.match(text) else text)
+                for turn in turns
+                if (text := join_words(turn.texts, limits.language))
+            ]
+            if len(texts) == 1:
+                text = Breakable(texts[0], limits)
+                texts = list(text.layout(0, len(text))[1])
+            yield replace(cue, lines=tuple(texts), language=limits.language)
+
+    def _parts(self, spoken: Sequence[Word]) -> list[tuple[_Turn, list[Word]]]:
+        return [(turn, list(words)) for turn, words in groupby(spoken, self._turn_of)]
+
+    def _turn_of(self, word: Word) -> _Turn:
+        # A word read from this very file is known exactly, even where cues overlap.
+        if turn := self._by_word.get((word.text, word.start)):
+            return turn
+        middle = ((word.start or 0) + (word.end or 0)) / 2
+        after = bisect_right(self._starts, middle, key=lambda start: start[0])
+        near = [turn for _, turn in self._starts[max(0, after - 1) : after + 1]]
+        return min(near, key=lambda turn: max((turn.cue.start or 0) - middle, middle - (turn.cue.end or 0), 0))

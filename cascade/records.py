@@ -208,6 +208,7 @@ class Score(Record, frozen=True, kw_only=True):
     statistics: tuple[tuple[float, ...], ...] = ()
     hypotheses: tuple[str, ...] = ()  # the texts as they were paired, one for each id
     references: tuple[str, ...] = ()
+    origins: tuple[tuple[str, ...], ...] = ()  # for each id, the rows of the input that its text is from
 
 
 RECORDS: dict[str, type[Record]] = {record.kind: record for record in (Audio, Text, Lattice, Parallel, Cue, Score)}

@@ -1,17 +1,16 @@
 """NIST's transcript formats: trn (an utterance a line), stm (a timed segment a line) and ctm (a timed word a line)."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from math import isfinite
 
 from cascade.errors import CascadeError
 from cascade.formats import Format, Source
-from cascade.records import Hypothesis, Text, Word
-from cascade.textfile import first_lines
+from cascade.records import Hypothesis, Kind, Text, Word
+from cascade.textfile import extension, first_lines
 
 _ALTERNATION = {"<ALT_BEGIN>": "{", "<ALT>": "/", "<ALT_END>": "}"}
-_UTTERANCE = re.compile(r"\([^()\s]+\)\s*$")
+_UTTERANCE = re.compile(r"\((?=[\w.-]*\d)(?=[\d.-]*[A-Za-z_]|\d+-\d+-)[\w.-]{1,200}\)\s*$")  # but not a year
 
 
 def read_trn(source: Source) -> Iterator[Text]:
@@ -137,7 +136,9 @@ def _number(source: Source, line: int, field: str) -> float:
 
 
 def _span(segment: Text, format: str) -> Word:
-    span = Word("", segment.start or 0.0, segment.end) if segment.end is not None else Word.merge("", segment.best.words)
+    span = (
+        Word("", segment.start or 0.0, segment.end) if segment.end is not None else Word.merge("", segment.best.words)
+    )
     if span.end is None and segment.text:
         raise CascadeError(f"{format} needs times, and segment '{segment.id}' has none; write trn or tsv instead")
     return Word("", span.start or 0.0, span.end or 0.0)
@@ -151,12 +152,28 @@ def _field(name: str) -> str:
     return re.sub(r"\s|^;", "_", name)
 
 
-def _holds_trn(source: Source) -> tuple[str, ...]:
-    return ()
+def _holds_trn(source: Source) -> tuple[Kind, ...]:
+    """sclite's users name trn files as they please, so a file is one if every line ends with a different id."""
+    if extension(source.path) == "trn":
+        return ("text",)
+    lines = [line for line in first_lines(source.path) if not line.startswith(";;")]
+    whole = lines if source.path.stat().st_size < 1 << 16 else lines[:-1]  # a long file's head may end in mid-line
+    ids = {match[0] for match in map(_UTTERANCE.search, whole) if match}
+    return ("text",) if len(ids) == len(whole) > 1 else ()
 
 
 FORMATS = [
-    Format("trn", ("trn",), ("text",), read_trn, options=("ids",), writes=("text",), write=write_trn, unit="row"),
+    Format(
+        "trn",
+        ("trn", "txt", "*"),
+        ("text",),
+        read_trn,
+        _holds_trn,
+        ("ids",),
+        writes=("text",),
+        write=write_trn,
+        unit="row",
+    ),
     Format("stm", ("stm",), ("text",), read_stm, writes=("text",), write=write_stm),
     Format("ctm", ("ctm",), ("text",), read_ctm, writes=("text",), write=write_ctm),
 ]

@@ -5,13 +5,17 @@ subsequence once every word w is spelt as the three symbols (filler, w, w). So a
 Python's integers fills a whole row of the table at a time, and the way back can break ties exactly as sclite does.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from math import isqrt
+from typing import TypeVar
 
 from cascade.errors import CascadeError
 
+T = TypeVar("T")
+W = TypeVar("W", bound=Hashable)
+
 MAX_TOKENS = 250_000
-_BLOCK = 4096  # rows kept at once; a longer table is filled a second time, block by block, on the way back
+_BLOCK = 4096
 
 
 def edits(reference: Sequence[Hashable], hypothesis: Sequence[Hashable]) -> str:
@@ -40,58 +44,71 @@ def errors(reference: Sequence[Hashable], hypothesis: Sequence[Hashable]) -> int
     return len(steps) - steps.count("C")
 
 
+def backwards(fill: Callable[[T, Sequence[W]], list[T]], first: T, words: Sequence[W]) -> Iterator[T]:
+    """A table's rows from the last to the first. `fill` gives the row that it is handed, and one more for each word.
+
+    A long table is filled twice, the second time block by block, so that little of it is in memory at once.
+    """
+    block = _BLOCK if len(words) <= _BLOCK else isqrt(len(words))
+    firsts = [first]
+    for start in range(0, len(words) - block, block):
+        firsts.append(fill(firsts[-1], words[start : start + block])[-1])
+    while firsts:
+        start = (len(firsts) - 1) * block
+        yield from fill(firsts.pop(), words[start : start + block])[:0:-1]
+    yield first
+
+
+def positions(reference: Sequence[W], hypothesis: Sequence[W], bits: int = 1, width: int = 1) -> dict[W, int]:
+    """For each word of the reference, a number with `bits` set at each place where the hypothesis has it."""
+    if (longest := max(len(reference), len(hypothesis))) > MAX_TOKENS:
+        raise CascadeError(f"{longest:,} tokens in one piece are too many to align; the limit is {MAX_TOKENS:,}")
+    found = dict.fromkeys(reference, 0)
+    for word in hypothesis:
+        if word in found:
+            found[word] |= bits
+        bits <<= width
+    return found
+
+
 def _trace(reference: Sequence[Hashable], hypothesis: Sequence[Hashable]) -> str:
     i, j = len(reference), len(hypothesis)
     if not i or not j:
         return "D" * i + "I" * j
-    if max(i, j) > MAX_TOKENS:
-        raise CascadeError(f"a segment of {max(i, j):,} tokens is too long to align; the limit is {MAX_TOKENS:,}")
-    matches = dict.fromkeys(reference, 0)
-    for position, word in enumerate(hypothesis):
-        if word in matches:
-            matches[word] |= 6 << 3 * position
-    full = (1 << 3 * j) - 1
-    block = _BLOCK if i <= _BLOCK else isqrt(i)
-    firsts = [full]
-    for start in range(0, i - block, block):
-        firsts.append(_fill(firsts[-1], reference[start : start + block], matches, full)[-1])
+    if i == j == 1:
+        return "S"
+    matches, full = positions(reference, hypothesis, 0b110, 3), (1 << 3 * j) - 1
+    fillers = full // 0b111
 
-    steps = []
-    while i and j:
-        start = (len(firsts) - 1) * block
-        rows = _fill(firsts.pop(), reference[start:i], matches, (1 << 3 * j) - 1)
-        while i > start and j:
-            if reference[i - 1] == hypothesis[j - 1]:
-                steps.append("C")
-                i, j = i - 1, j - 1
-                continue
-            # A zero bit is a point scored, so the ones before a column tell how far short that cell falls.
-            before = (1 << 3 * j - 3) - 1
-            row = rows[i - start]
-            last = (row >> 3 * j - 3 & 7).bit_count()
-            if (rows[i - start - 1] & before).bit_count() + 2 == (row & before).bit_count() + last:
-                steps.append("S")
-                i, j = i - 1, j - 1
-            elif last == 3:
-                steps.append("I")
-                j -= 1
+    def fill(row: int, words: Sequence[Hashable]) -> list[int]:
+        rows = [row]
+        for word in words:
+            hits = row & fillers
+            row = (row + hits) | (row - hits)
+            if match := matches[word]:
+                hits = row & match
+                row = (row + hits) | (row - hits)
+                hits = row & match
+                row = (row + hits) | (row - hits)
+            row &= full
+            rows.append(row)
+        return rows
+
+    steps, rows = [], backwards(fill, full, reference)
+    row = next(rows)
+    for above in rows:
+        i, step = i - 1, "I"
+        while step == "I":
+            if not j:
+                step = "D"
+            elif reference[i] == hypothesis[j - 1]:
+                step = "C"
             else:
-                steps.append("D")
-                i -= 1
-    return "D" * i + "I" * j + "".join(reversed(steps))
-
-
-def _fill(row: int, words: Sequence[Hashable], matches: dict[Hashable, int], full: int) -> list[int]:
-    """The given row of the table and one more for each word."""
-    fillers, rows = full // 7, [row]
-    for word in words:
-        hits = row & fillers
-        row = (row + hits) | (row - hits)
-        if match := matches[word]:
-            hits = row & match
-            row = (row + hits) | (row - hits)
-            hits = row & match
-            row = (row + hits) | (row - hits)
-        row &= full
-        rows.append(row)
-    return rows
+                # A zero bit is a point scored, so the ones up to a column tell how far short its cell falls.
+                before, last = (1 << 3 * j - 3) - 1, (row >> 3 * j - 3 & 0b111).bit_count()
+                diagonal = (above & before).bit_count() + 2 == (row & before).bit_count() + last
+                step = "S" if diagonal else "I" if last == 3 else "D"
+            steps.append(step)
+            j -= step != "D"
+        row = above
+    return "I" * j + "".join(reversed(steps))

@@ -4,13 +4,13 @@ That is all that confidence intervals and significance tests need, so every metr
 a stage's are, and a metric is found under its name in the entry-point group `cascade.metrics`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from cascade.files import digest
-from cascade.interface import Configurable
+from cascade.interface import Configurable, Language
 from cascade.options import declared
 from cascade.records import Kind, Text
 from cascade.typedfile import Records
@@ -28,8 +28,15 @@ class Side:
     numbered: bool = False  # its rows have no ids but their order
 
     @staticmethod
-    def of(records: Records[Any], name: str) -> "Side":
-        return Side(name, list(records), records.header.numbered)
+    def of(records: Records[Any]) -> "Side":
+        return Side(", ".join(records.names), list(records), records.header.numbered)
+
+    @staticmethod
+    def read(path: str, kinds: Sequence[Kind], language: str | None = None, column: str | None = None) -> "Side":
+        from cascade.inputs import read
+
+        header, records = read(path, kinds, language, column)
+        return Side(path, list(records), header.numbered)
 
 
 class Pair(NamedTuple, Generic[H, R]):
@@ -38,6 +45,7 @@ class Pair(NamedTuple, Generic[H, R]):
     id: str
     hypothesis: H
     references: tuple[R, ...]
+    origins: tuple[str, ...] = ()  # the rows of the system's output that it draws on
 
 
 class Metric(Configurable, Generic[H, R]):
@@ -52,9 +60,7 @@ class Metric(Configurable, Generic[H, R]):
 
     def read(self, path: str, language: str | None) -> Side:
         """A system's output from a file. Override this for a file that is no format of Cascade's."""
-        from cascade.inputs import load
-
-        return Side.of(load([path], self.kinds, language=language), path)
+        return Side.read(path, self.kinds, language)
 
     def pair(self, hypothesis: Side, references: Sequence[Side], resegment: bool) -> Sequence[Pair[H, R]]:
         from cascade.scoring.pairing import pair_documents
@@ -79,14 +85,24 @@ class Metric(Configurable, Generic[H, R]):
 
     def settings(self) -> Mapping[str, object]:
         """What the signature states: whatever decides the score."""
-        values = {name: getattr(self, name) for name in declared(type(self))}
+        values = {name: getattr(self, name) for name in declared(type(self)) if name != "language"}
         return {name: digest(value)[:8] if isinstance(value, Path) else value for name, value in values.items()}
 
 
 class TextMetric(Metric[Text, Text]):
     """A metric on text. Its pairs are the reference's segments, found by id, by line, by time or by resegmenting."""
 
+    kinds = ("text", "lattice", "subtitles")
+
+    language: Annotated[Language | None, "The language of the text, where the files do not say."] = None
+
     def pair(self, hypothesis: Side, references: Sequence[Side], resegment: bool) -> Sequence[Pair[Text, Text]]:
         from cascade.scoring.pairing import pair_texts
 
-        return pair_texts(hypothesis, references, resegment)
+        first = [record for side in (*references, hypothesis) for record in side.records[:1]]
+        self.language = self.language or next((record.language for record in first if record.language), None)
+        return pair_texts(hypothesis, references, self.spelling if resegment else None)
+
+    def spelling(self, word: str) -> Hashable:
+        """What resegmentation compares. mwerSegmenter folds the case of ASCII letters and nothing else."""
+        return word.encode().lower()

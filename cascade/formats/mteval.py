@@ -1,0 +1,66 @@
+"""The XML and SGML of IWSLT's and WMT's test sets.
+
+Their stray `&` and `<` stop any XML parser, so only the tags of the format count as tags here. No entity is ever
+defined by the file, and none can expand to more than a character.
+"""
+
+import re
+from collections.abc import Iterator
+from html import unescape
+from unicodedata import normalize
+
+from cascade.errors import CascadeError
+from cascade.formats import Format, Source
+from cascade.languages import language_code
+from cascade.records import Hypothesis, Text
+from cascade.textfile import read_text
+
+_TAG = re.compile(r"<(/?(?:seg|doc|srcset|refset|tstset))(\s[^<>]{0,2000}|/)?>", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"""\b(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s/]+))""")
+_ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
+
+
+def _read(source: Source) -> Iterator[Text]:
+    text = read_text(source.path, source.language)
+    document, language, count, documents = source.name, source.language, 0, set()
+
+    def error(cause: str, tag: re.Match[str]) -> CascadeError:
+        return source.error(cause, text.count("\n", 0, tag.start()) + 1)
+
+    tags = _TAG.finditer(text)
+    for tag in tags:
+        name = tag[1].lower()
+        attributes = {key.lower(): "".join(values) for key, *values in _ATTRIBUTE.findall(tag[2] or "")}
+        if name in ("srcset", "refset", "tstset"):
+            language = source.language or _language(attributes.get("srclang" if name == "srcset" else "trglang", ""))
+        elif name == "doc":
+            document = attributes.get("docid") or attributes.get("id") or str(len(documents) + 1)
+            if document in documents:
+                raise error(f"the document '{document}' comes twice; keep each reference in a file of its own", tag)
+            documents.add(document)
+        elif name == "seg":
+            closing = tag if tag[0].endswith("/>") else next(tags, None)
+            if closing is None or (closing is not tag and closing[1].lower() != "/seg"):
+                raise error("this <seg> is not closed", tag)
+            inner = _ENTITY.sub(lambda entity: unescape(entity[0]), text[tag.end() : closing.start()])
+            words, count = normalize("NFC", " ".join(inner.splitlines()).strip()), count + 1
+            yield Text(
+                id=f"{source.name}-{count}",
+                document=document,
+                collection=source.name,
+                row=str(count),
+                language=language,
+                hypotheses=(Hypothesis(words),) if words else (),
+            )
+    if not count:
+        raise source.error("has no <seg> elements, so it is not a test set of IWSLT's kind", 1)
+
+
+def _language(name: str) -> str | None:
+    try:
+        return language_code(name) if name.lower() not in ("", "any") else None
+    except CascadeError:
+        return None
+
+
+FORMATS = [Format("mteval", ("xml", "sgm", "sgml"), ("text",), _read, numbered=True)]

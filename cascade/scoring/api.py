@@ -1,0 +1,121 @@
+"""`cascade.score`, and the measuring and comparing that the `score` stage and ablations share with it."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from cascade import __version__, registry
+from cascade.errors import CascadeError
+from cascade.options import configure
+from cascade.records import Record, Score, Text
+from cascade.scoring.metric import Metric, Side
+from cascade.typedfile import Records
+
+log = logging.getLogger(__name__)
+
+Given = str | os.PathLike[str] | Iterable[Record]
+
+
+def score(
+    metric: str, ref: Given | Sequence[Given] = (), hyp: Given = (), *, resegment: bool = False, **options: Any
+) -> Score:
+    """Score one system against any references. Each is a path, or records; `options` are the metric's."""
+    return score_systems(metric, ref, [hyp], resegment, options)[0]
+
+
+def score_systems(
+    name: str, ref: Any, systems: Sequence[Given], resegment: bool, options: Mapping[str, Any]
+) -> list[Score]:
+    """Score each system, and put its difference from the first among its details."""
+    metric = find_metric(name, options)
+    language = getattr(metric, "language", None)
+    several = isinstance(ref, list | tuple) and not any(isinstance(item, Record) for item in ref[:1])
+    references = [
+        _in_memory(given, "the reference")
+        or Side.read(os.fspath(given), metric.reference_kinds, language, metric.reference_column)
+        for given in (ref if several else [ref])
+    ]
+    check(name, metric, len(references))
+    scores = []
+    for given in systems:
+        system = _in_memory(given, "the hypothesis") or metric.read(os.fspath(given), language)  # type: ignore[arg-type]
+        scores.append(measure(name, metric, system, references, resegment))
+    first, *others = scores
+    return [first, *(replace(other, details=other.details | compare(first, other)) for other in others)]
+
+
+def find_metric(name: str, options: Mapping[str, Any]) -> Metric[Any, Any]:
+    metric: Metric[Any, Any] = configure(registry.find("metric", name.lower()), options)
+    return metric
+
+
+def check(name: str, metric: Metric[Any, Any], references: int) -> None:
+    if metric.needs_reference and not references:
+        raise CascadeError(f"{name} needs a reference")
+    if references > 1 and not metric.several_references:
+        raise CascadeError(f"{name} takes one reference, not {references}")
+
+
+def measure(name: str, metric: Metric[Any, Any], system: Side, references: Sequence[Side], resegment: bool) -> Score:
+    """A score with its statistics, its signature and its confidence interval."""
+    from cascade.scoring.significance import interval
+
+    pairs = metric.pair(system, references, resegment)
+    if not pairs:
+        raise CascadeError("holds nothing to score", system.name)
+    languages = {getattr(side.records[0], "language", None) for side in (system, *references) if side.records} - {None}
+    if len(languages) > 1:
+        log.warning(
+            f"{system.name} and its reference are in different languages: {' and '.join(sorted(map(str, languages)))}"
+        )
+    statistics = tuple(map(tuple, map(metric.statistics, pairs)))
+    totals = [sum(column) for column in zip(*statistics, strict=True)]
+    settings = {**metric.settings(), "resegment": resegment, "cascade": __version__}
+    textual = isinstance(pairs[0].hypothesis, Text) and bool(references)
+    return Score(
+        metric=name.lower(),
+        score=metric.compute(totals),
+        signature="|".join([name.lower(), *(f"{key}:{_stated(value)}" for key, value in settings.items())]),
+        options={key: str(value) if isinstance(value, Path) else value for key, value in asdict(metric).items()},  # type: ignore[call-overload]
+        details={"segments": len(pairs), "interval": interval(metric.compute, statistics)}
+        | metric.details(totals, pairs),
+        ids=tuple(pair.id for pair in pairs),
+        statistics=statistics,
+        hypotheses=tuple(pair.hypothesis.text for pair in pairs) if textual else (),
+        references=tuple(pair.references[0].text for pair in pairs) if textual else (),
+        origins=tuple(pair.origins for pair in pairs) if textual else (),
+    )
+
+
+def compare(baseline: Score, other: Score) -> dict[str, float | None]:
+    """The difference from a baseline, with its p-value if both were scored on the same segments in the same way."""
+    from cascade.scoring.significance import p_value
+
+    if baseline.metric != other.metric:
+        return {"difference": None, "p_value": None}
+    paired = baseline.ids == other.ids and baseline.options == other.options
+    compute = find_metric(other.metric, other.options).compute
+    return {
+        "difference": other.score - baseline.score,
+        "p_value": p_value(compute, baseline.statistics, other.statistics) if paired else None,
+    }
+
+
+def summary(score: Score) -> dict[str, Any]:
+    """A score as `--json` prints it."""
+    return {"metric": score.metric, "score": score.score, **score.details, "signature": score.signature}
+
+
+def _in_memory(given: Any, name: str) -> Side | None:
+    if isinstance(given, str | os.PathLike):
+        return None
+    return Side.of(given) if isinstance(given, Records) else Side(name, list(given))
+
+
+def _stated(value: object) -> str:
+    return {True: "yes", False: "no"}[value] if isinstance(value, bool) else "none" if value is None else str(value)

@@ -1,0 +1,124 @@
+"""BLEU, chrF and TER, computed by sacreBLEU, with the ways of preparing text that older IWSLT tables used."""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from cascade.errors import CascadeError
+from cascade.marks import bare, detach
+from cascade.records import Text
+from cascade.scoring.metric import Pair, Side, TextMetric
+from cascade.scoring.resegment import UNSPACED_LETTERS
+
+
+class Sacre(TextMetric):
+    """What the three share. sacreBLEU's own significance tests rest on the two methods of it that are used here."""
+
+    reference_column = "translation"
+    several_references = True
+
+    punctuation: Annotated[bool, "Score punctuation; false removes it from both sides."] = True
+
+    @cached_property
+    def scorer(self) -> Any:
+        raise NotImplementedError
+
+    def prepare(self, text: str) -> str:
+        return text if self.punctuation else " ".join(marked.word for marked in detach(text.split()))
+
+    def spelling(self, word: str) -> Hashable:
+        return super().spelling(word) if self.punctuation else bare(word)
+
+    def statistics(self, pair: Pair[Text, Text]) -> Sequence[float]:
+        references = [[self.prepare(reference.text)] for reference in pair.references]
+        return tuple(self.scorer._extract_corpus_statistics([self.prepare(pair.hypothesis.text)], references)[0])
+
+    def compute(self, totals: Sequence[float]) -> float:
+        return float(self.scorer._compute_score_from_stats(list(totals)).score)
+
+    def settings(self) -> Mapping[str, object]:
+        settings = dict(field.split(":", 1) for field in str(self.scorer.get_signature()).split("|"))
+        return settings if self.punctuation else {**settings, "punctuation": False}
+
+
+class Bleu(Sacre):
+    """BLEU."""
+
+    lowercase: Annotated[bool, "Ignore case."] = False
+    tokenize: Annotated[
+        Literal["auto", "13a", "intl", "moses", "zh", "ja-mecab", "ko-mecab", "char", "none"],
+        "How to split words; auto is 13a, but zh for Chinese and char for other scripts without spaces.",
+    ] = "auto"
+
+    @cached_property
+    def scorer(self) -> Any:
+        from sacrebleu.metrics.bleu import BLEU
+
+        try:
+            return BLEU(self.lowercase, tokenize={"auto": "13a", "moses": "none"}.get(self.tokenize, self.tokenize))
+        except RuntimeError as error:  # a tokeniser's own packages are missing
+            raise CascadeError(" ".join(str(error).split())) from error
+
+    @cached_property
+    def moses(self) -> Any:
+        from sacremoses import MosesTokenizer
+
+        if self.language is None:
+            raise CascadeError("Moses tokenisation depends on the language: set the option 'language'")
+        return MosesTokenizer(self.language)
+
+    def pair(self, hypothesis: Side, references: Sequence[Side], resegment: bool) -> Sequence[Pair[Text, Text]]:
+        pairs = super().pair(hypothesis, references, resegment)
+        sample = "".join(pair.references[0].text for pair in pairs[:200])
+        if self.tokenize == "auto" and len(re.findall(f"[{UNSPACED_LETTERS}]", sample)) > len(sample) / 4:
+            self.tokenize = (
+                "char" if len(re.findall("[\u0e00-\u17ff\u3041-\u30ff]", sample)) > len(sample) / 20 else "zh"
+            )
+        return pairs
+
+    def prepare(self, text: str) -> str:
+        text = super().prepare(text)
+        return " ".join(self.moses.tokenize(text, escape=False)) if self.tokenize == "moses" else text
+
+    def segment_score(self, statistics: Sequence[float]) -> float:
+        length, reference_length, *counts = map(int, statistics)
+        return float(
+            self.scorer.compute_bleu(counts[:4], counts[4:], length, reference_length, "exp", None, True).score
+        )
+
+    def details(self, totals: Sequence[float], pairs: Sequence[Pair[Text, Text]]) -> dict[str, Any]:
+        result = self.scorer._compute_score_from_stats(list(totals))
+        precisions = "/".join(f"{precision:.1f}" for precision in result.precisions)
+        return {"precisions": precisions, "brevity_penalty": result.bp, "length_ratio": result.ratio}
+
+    def settings(self) -> Mapping[str, object]:
+        return {**super().settings(), **({"tok": f"moses-{self.language}"} if self.tokenize == "moses" else {})}
+
+
+class Chrf(Sacre):
+    """chrF, the F-score of character n-grams."""
+
+    lowercase: Annotated[bool, "Ignore case."] = False
+    word_order: Annotated[Literal[0, 1, 2], "Word n-grams to add; 2 gives chrF++."] = 0
+
+    @cached_property
+    def scorer(self) -> Any:
+        from sacrebleu.metrics.chrf import CHRF
+
+        return CHRF(word_order=self.word_order, lowercase=self.lowercase)
+
+
+class Ter(Sacre):
+    """Translation edit rate in percent."""
+
+    higher_is_better = False
+
+    lowercase: Annotated[bool, "Ignore case."] = True
+    tokenize: Annotated[bool, "Split off punctuation, and Chinese and Japanese into characters."] = False
+
+    @cached_property
+    def scorer(self) -> Any:
+        from sacrebleu.metrics.ter import TER
+
+        return TER(normalized=self.tokenize, asian_support=self.tokenize, case_sensitive=not self.lowercase)

@@ -1,0 +1,175 @@
+"""Word and character error rates, with the counts of NIST's sclite."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from pathlib import Path
+from string import ascii_lowercase, ascii_uppercase
+from typing import Annotated, Any, Literal
+
+from msgspec.structs import replace
+
+from cascade.lattices import oracle_path
+from cascade.marks import bare
+from cascade.records import Hypothesis, Lattice, Text
+from cascade.scoring.align import edits, errors
+from cascade.scoring.glm import Glm
+from cascade.scoring.metric import Pair, Side, TextMetric
+from cascade.scoring.network import NULL, Token, align_networks, parse
+from cascade.scoring.normalise import Normaliser, normaliser
+
+COUNTS = ("correct", "substitutions", "deletions", "insertions")
+_CONFUSIONS = 20
+_ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
+_TAGS = re.compile(r"(?<!\\);.*")  # sclite reads `word;tag;tag`
+
+
+class Wer(TextMetric):
+    """Word error rate in percent."""
+
+    higher_is_better = False
+
+    normalise: Annotated[Normaliser, "Even out both texts first, as was done for Whisper's results."] = "none"
+    case: Annotated[Literal["fold", "ascii", "keep"], "Ignore case in any script, in ASCII only, or not."] = "fold"
+    optional: Annotated[bool, "Count a word in brackets as correct if it is left out (sclite -D)."] = False
+    fragments: Annotated[bool, "Let a fragment such as `th-` match any word that it is part of (sclite -F)."] = False
+    glm: Annotated[Path | None, "A file of NIST mapping rules to apply to both texts."] = None
+    show: Annotated[tuple[Literal["speakers", "confusions", "alignments"], ...], "Tables to add."] = ()
+
+    def pair(self, hypothesis: Side, references: Sequence[Side], resegment: bool) -> Sequence[Pair[Text, Text]]:
+        if self.glm:
+            hypothesis = _mapped(hypothesis, self.glm, "hyp")
+            references = [_mapped(reference, self.glm, "ref") for reference in references]
+        pairs = super().pair(hypothesis, references, resegment)
+        if resegment or not any(isinstance(record, Lattice) for record in hypothesis.records[:1]):
+            return pairs
+        lattices = {lattice.row or lattice.id: lattice for lattice in hypothesis.records}
+        return [self._with_oracle(pair, lattices.get(pair.hypothesis.id)) for pair in pairs]
+
+    def spelling(self, word: str) -> Hashable:
+        return self._fold(word) if self.normalise == "none" else bare(word)
+
+    def statistics(self, pair: Pair[Text, Text]) -> tuple[int, int, int, int]:
+        return self._count(pair.references[0].text, pair.hypothesis.text)
+
+    def compute(self, totals: Sequence[float]) -> float:
+        return 100 * sum(totals[1:]) / max(1, sum(totals[:3]))
+
+    def details(self, totals: Sequence[float], pairs: Sequence[Pair[Text, Text]]) -> dict[str, Any]:
+        details: dict[str, Any] = _named(totals)
+        if any(len(pair.hypothesis.hypotheses) > 1 for pair in pairs):
+            details["oracle"] = self.compute([sum(column) for column in zip(*map(self._oracle, pairs), strict=True)])
+        if (changed := _changed([pair.hypothesis.hypotheses[0] for pair in pairs if pair.hypothesis.hypotheses])) >= 0:
+            details["changed"] = changed
+        tables = {"speakers": self._speakers, "confusions": self._confusions, "alignments": self._alignments}
+        return details | {name: list(tables[name](pairs)) for name in self.show}
+
+    def settings(self) -> Mapping[str, object]:
+        settings = {name: value for name, value in super().settings().items() if name != "show"}
+        return settings | ({"case": "turkish"} if self.case == "fold" and self.language in ("tr", "az") else {})
+
+    def words(self, text: str) -> list[str]:
+        """The units that are compared, in a text without alternations."""
+        text = self._fold(text if self.normalise == "none" else normaliser(self.normalise)(text))
+        if ";" not in text and "*" not in text and "\\" not in text:
+            return text.split()
+        words = (_TAGS.sub("", word).replace("\\", "") for word in text.split())
+        return [word.removesuffix("*") or word for word in words]
+
+    def tokens(self, text: str) -> list[Token]:
+        if text.strip() == NULL:
+            return [Token(NULL)]
+        return [
+            Token(word[1:-1], True) if self.optional and word[:1] + word[-1:] == "()" else Token(word)
+            for word in Wer.words(self, text)
+        ]
+
+    def steps(self, reference: str, hypothesis: str) -> list[tuple[str, str, str]]:
+        """The alignment: each step's letter, with the word of either side."""
+        if not self._plain(reference + hypothesis):
+            return align_networks(parse(reference, self.tokens), parse(hypothesis, self.tokens), self.fragments)
+        wanted, given = self.words(reference), self.words(hypothesis)
+        left, right = iter(wanted), iter(given)
+        return [(s, "" if s == "I" else next(left), "" if s == "D" else next(right)) for s in edits(wanted, given)]
+
+    def _plain(self, text: str) -> bool:
+        return not ("{" in text or NULL in text or (self.optional and "(" in text) or (self.fragments and "-" in text))
+
+    def _count(self, reference: str, hypothesis: str) -> tuple[int, int, int, int]:
+        if self._plain(reference + hypothesis):
+            steps = edits(self.words(reference), self.words(hypothesis))
+        else:
+            steps = "".join(step for step, _, _ in self.steps(reference, hypothesis))
+        return steps.count("C"), steps.count("S"), steps.count("D"), steps.count("I")
+
+    def _fold(self, text: str) -> str:
+        if self.case != "fold":
+            return text.translate(_ASCII_LOWER) if self.case == "ascii" else text
+        return (text.replace("I", "ı").replace("İ", "i") if self.language in ("tr", "az") else text).lower()
+
+    def _oracle(self, pair: Pair[Text, Text]) -> Sequence[int]:
+        texts = [hypothesis.text for hypothesis in pair.hypothesis.hypotheses] or [""]
+        return min((self._count(pair.references[0].text, text) for text in texts), key=lambda counts: sum(counts[1:]))
+
+    def _with_oracle(self, pair: Pair[Text, Text], lattice: Lattice | None) -> Pair[Text, Text]:
+        if lattice is None:
+            return pair
+        path = oracle_path(lattice, Wer.words(self, pair.references[0].text), lambda w: " ".join(Wer.words(self, w)))
+        hypotheses = pair.hypothesis.best, Hypothesis(" ".join(path))
+        return pair._replace(hypothesis=replace(pair.hypothesis, hypotheses=hypotheses))
+
+    def _speakers(self, pairs: Sequence[Pair[Text, Text]]) -> Iterator[dict[str, Any]]:
+        speakers: dict[str, list[Sequence[int]]] = {}
+        for pair in pairs:
+            speaker = pair.references[0].speaker or pair.hypothesis.speaker or pair.references[0].document
+            speakers.setdefault(speaker, []).append(self.statistics(pair))
+        for speaker, counts in speakers.items():
+            totals = [sum(column) for column in zip(*counts, strict=True)]
+            yield {"speaker": speaker, "segments": len(counts), **_named(totals), "score": self.compute(totals)}
+
+    def _confusions(self, pairs: Sequence[Pair[Text, Text]]) -> Iterator[dict[str, Any]]:
+        steps = (step for pair in pairs for step in self.steps(pair.references[0].text, pair.hypothesis.text))
+        for (_, wanted, given), count in Counter(step for step in steps if step[0] != "C").most_common(_CONFUSIONS):
+            yield {"reference": wanted or "*", "hypothesis": given or "*", "count": count}
+
+    def _alignments(self, pairs: Sequence[Pair[Text, Text]]) -> Iterator[dict[str, Any]]:
+        for pair in pairs:
+            yield {"id": pair.id, "steps": self.steps(pair.references[0].text, pair.hypothesis.text)}
+
+
+class Cer(Wer):
+    """Character error rate in percent. As in sclite, spaces do not count."""
+
+    ascii_words: Annotated[bool, "Keep runs of ASCII whole, as for English within Chinese (sclite -c NOASCII)."] = False
+    hyphens: Annotated[bool, "Count hyphens; false deletes them first (sclite -c DH)."] = True
+
+    def words(self, text: str) -> list[str]:
+        return [letter for word in super().words(text) for letter in self._letters(word)]
+
+    def tokens(self, text: str) -> list[Token]:
+        return [Token(letter, token.optional) for token in super().tokens(text) for letter in self._letters(token.text)]
+
+    def _letters(self, word: str) -> list[str]:
+        word = word if self.hyphens else word.replace("-", "")
+        return re.findall(r"[!-~]+|\S", word) if self.ascii_words else list(word)
+
+
+def _named(totals: Sequence[float]) -> dict[str, int]:
+    return {"length": int(sum(totals[:3])), **dict(zip(COUNTS, map(int, totals), strict=True))}
+
+
+def _changed(hypotheses: Sequence[Hypothesis]) -> float:
+    """The percentage of words that the last stage changed, or -1 if it was a translator or left no sources."""
+    if not any(hypothesis.source and "mt" not in hypothesis.scores for hypothesis in hypotheses):
+        return -1
+    texts = [((hypothesis.source or hypothesis).text.split(), hypothesis.text.split()) for hypothesis in hypotheses]
+    return 100 * sum(errors(*pair) for pair in texts) / max(1, sum(len(before) for before, _ in texts))
+
+
+def _mapped(side: Side, path: Path, role: str) -> Side:
+    if not side.records or not isinstance(first := side.records[0], Text):
+        return side
+    timed = any(record.best.words for record in side.records)
+    glm = Glm(path, (role, "ctm" if timed else "trn" if first.channel is None else "stm"))
+    records = [record.with_hypotheses(glm.apply(h, timed) for h in record.hypotheses) for record in side.records]
+    return Side(side.name, records, side.numbered)

@@ -1,0 +1,103 @@
+"""Turns punctuated text into bare words and their labels."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from cascade import CascadeError
+from cascade.marks import SENTENCE_ENDS, Marked, detach
+
+from .casing import Lexicon, case_of, is_mixed
+from .decoder import Label
+
+MIN_WORDS = 100
+
+_PASSAGE = 400  # words
+_NOT_PROSE = re.compile(r"^\s*<\w.*>\s*$|[♪♫]")  # the talk's details in IWSLT files, and lyrics
+
+
+class Passage(NamedTuple):
+    """Running text. Its labels have no case if it was written without capitals."""
+
+    words: list[str]
+    labels: list[Label]
+
+
+def prose(lines: Iterable[str]) -> list[str]:
+    return [line for line in lines if not _NOT_PROSE.search(line)]
+
+
+def prepare(lines: Sequence[str]) -> tuple[list[Passage], Lexicon]:
+    """Label the lines, which are read as running text."""
+    marked = list(chain.from_iterable(map(_detach_line, lines)))
+    if len(marked) < MIN_WORDS:
+        raise CascadeError(f"the text has {len(marked)} words; learning punctuation takes at least {MIN_WORDS}")
+    if sum(bool(word.mark) for word in marked) < len(marked) / 200:
+        raise CascadeError("the text has next to no punctuation to learn from")
+    stretches = [(s, _is_cased(s)) for s in _cut(marked, min(_PASSAGE, len(marked) // 20))]
+    own = (word.word for stretch, cased in stretches if cased for word, known in _own_case(stretch) if known)
+    lexicon = Lexicon.count(own)
+    return [_label(stretch, lexicon, cased) for stretch, cased in stretches], lexicon
+
+
+def abbreviations(passages: Sequence[Passage]) -> tuple[str, ...]:
+    """Short words that nearly always have a period, which therefore says nothing about the sentence."""
+    seen = Counter(word for passage in passages for word in passage.words)
+    dotted = Counter(w for p in passages for w, label in zip(*p, strict=True) if label.mark == "." and w.isalpha())
+    return tuple(word for word, n in dotted.items() if len(word) <= 4 and n >= 5 and n > 0.9 * seen[word])
+
+
+def quotation_style(lines: Sequence[str]) -> tuple[str, str, bool]:
+    """The usual opening and closing quotation marks, and whether a comma or period goes inside them."""
+    text = "\n".join(lines)
+    pairs = Counter(re.findall(r'(?<!\S)(["“„«»])[^"“”„«»\n]+(["”“»«])', text))
+    opening, closing = pairs.most_common(1)[0][0] if pairs else ('"', '"')
+    inside, outside = (sum(text.count(form.format(m, closing)) for m in ".,") for form in ("{0}{1}", "{1}{0}"))
+    return opening, closing, inside >= outside
+
+
+def dash_style(lines: Sequence[str]) -> str:
+    return max(("–", "--", "—", "-"), key=lambda dash: sum(line.count(f" {dash} ") for line in lines))
+
+
+def is_english(passages: Sequence[Passage]) -> bool:
+    """For a corpus whose language was not given. These four words make up about a tenth of English text."""
+    words = [word for passage in passages for word in passage.words]
+    return sum(word in ("the", "and", "of", "that") for word in words) > 0.04 * len(words)
+
+
+def _detach_line(line: str) -> list[Marked]:
+    words = detach(line.split())
+    if words and words[-1].word.endswith(".") and not words[-1].mark:  # "in the U.S." ends a sentence too
+        words[-1] = words[-1]._replace(mark=".")
+    return words
+
+
+def _cut(words: Sequence[Marked], size: int) -> Iterator[Sequence[Marked]]:
+    start = 0
+    for end, word in enumerate(words, 1):
+        if end == len(words) or end - start >= (size if word.mark in SENTENCE_ENDS else 2 * size):
+            yield words[start:end]
+            start = end
+
+
+def _is_cased(words: Sequence[Marked]) -> bool:
+    text = "".join(word.word for word in words)
+    return not (text.islower() or text.isupper())
+
+
+def _own_case(words: Sequence[Marked]) -> Iterator[tuple[Marked, bool]]:
+    opens_sentence = True
+    for word in words:
+        yield word, not opens_sentence or case_of(word.word) == "upper" or is_mixed(word.word)
+        opens_sentence = word.mark in SENTENCE_ENDS
+
+
+def _label(words: Sequence[Marked], lexicon: Lexicon, cased: bool) -> Passage:
+    labels = []
+    for word, known in _own_case(words):
+        case = case_of(word.word) if known else lexicon.usual(word.word.lower())
+        labels.append(Label(word.opening, case if cased else "", word.mark, word.closing))
+    return Passage([word.word.lower() for word in words], labels)

@@ -14,7 +14,8 @@ from cascade.errors import CascadeError
 from cascade.inputs import Inputs, PathLike, load
 from cascade.interface import Stage
 from cascade.outputs import Destination, check_model_destination, export_model
-from cascade.recipe.plan import Plan, make_plan
+from cascade.recipe.graph import Plan
+from cascade.recipe.plan import make_plan
 from cascade.recipe.reading import built_in, read_recipe
 from cascade.recipe.recipe import Recipe, Setting
 

@@ -7,7 +7,7 @@ from typing import Any
 from cascade import registry
 from cascade.interface import DocumentStage, SegmentStage
 from cascade.options import declared, describe_type
-from cascade.recipe.plan import kinds
+from cascade.recipe.graph import kinds
 
 
 @dataclass(frozen=True)

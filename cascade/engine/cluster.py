@@ -1,5 +1,6 @@
 """Runs shards on Dask. Workers read audio and models from a shared folder; only the driver writes the cache."""
 
+import shutil
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -49,9 +50,11 @@ def job_queue(cluster: str) -> Any:
 
     given = {key: value for key, _, value in (item.partition("=") for item in settings.split(",") if item)}
     options = _DEFAULTS | {key: int(value) if value.isdigit() else parse_yaml(value) for key, value in given.items()}
-    count = options.pop("jobs")
+    count, kind = options.pop("jobs"), getattr(dask_jobqueue, _SCHEDULERS[name])
+    if count and not shutil.which(submit := kind.job_cls.submit_command):
+        raise CascadeError(f"--cluster {name} needs {submit}, which is not on this machine")
     try:
-        jobs = getattr(dask_jobqueue, _SCHEDULERS[name])(**options, scheduler_options={"dashboard_address": None})
+        jobs = kind(**options, scheduler_options={"dashboard_address": None})
     except (TypeError, ValueError) as error:
         raise CascadeError(f"--cluster {name}: {str(error).splitlines()[0]}") from error
     jobs.scale(jobs=count)

@@ -14,7 +14,7 @@ from cascade.files import atomic
 from cascade.interface import Model, ShellCommand
 from cascade.options import declared, values_in
 from cascade.outputs import Destination, check_model_destination, check_writable, export_model
-from cascade.recipe.plan import Link, Plan
+from cascade.recipe.graph import Link, Plan
 
 
 def check_folder(plan: Plan, folder: Path) -> None:
@@ -25,8 +25,6 @@ def check_folder(plan: Plan, folder: Path) -> None:
             check_model_destination(folder / node.name, plan.paths)
         else:
             check_writable(folder / f"{node.name}.jsonl", plan.paths)
-        for format in node.save:
-            Destination.of(folder / node.name, format).check(node.header.kind)
 
 
 def write_folder(run: Run, folder: Path) -> None:

@@ -1,6 +1,5 @@
 """Runs a plan, one step after another, skipping what the cache holds."""
 
-import logging
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,10 +16,9 @@ from cascade.errors import CascadeError
 from cascade.files import digest_text, remove
 from cascade.interface import CorpusStage, Model, Stage, TrainingStage
 from cascade.outputs import MODEL_MARKER
-from cascade.recipe.plan import Node, Plan, output_header
+from cascade.recipe.graph import Node, Plan, output_header
+from cascade.recipe.recipe import Setting
 from cascade.typedfile import VERSION, Header, Records, TypedFile
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -57,12 +55,8 @@ class Run:
 def execute(plan: Plan, pools: Pools = local_pool) -> Run:
     run = Run(plan, failures=[error for loaded in plan.inputs.values() for error in loaded.skipped])
     for node in plan.nodes.values():
-        try:
-            result = run.steps[node.name] = _run_step(node, run, pools)
-        except CascadeError as error:
-            raise (error if error.path else CascadeError(f"{node.name}: {error.cause}")) from error.__cause__
-        took = "cached" if result.cached else f"{result.seconds:.1f} s"
-        log.debug("%s: %s", node.name, took)
+        with Setting(None).blamed(node.name):
+            run.steps[node.name] = _run_step(node, run, pools)
     run.failures = list({str(error): error for error in run.failures}.values())
     return run
 

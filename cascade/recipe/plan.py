@@ -1,26 +1,28 @@
-"""Checks a recipe into a plan: the steps to run, in order, with typed options and inputs that have been read."""
+"""Checks a recipe into a plan, reading its inputs and typing its options on the way."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin
-
-from msgspec.structs import replace
+from typing import Any, get_args, get_origin
 
 from cascade import models, options, registry
 from cascade.errors import CascadeError, require_extra, unknown
-from cascade.inputs import Loaded
-from cascade.interface import BesideInput, Model, Stage, TrainingStage
+from cascade.interface import BesideInput, Model
+from cascade.outputs import Destination
 from cascade.recipe.fanout import fan_out
 from cascade.recipe.given import Absent, Given
+from cascade.recipe.graph import Link, Node, Plan, kinds, output_header
 from cascade.recipe.recipe import Recipe, Setting
-from cascade.records import Kind
+from cascade.records import Form, Kind
 from cascade.typedfile import Header, Records, TypedFile
 
 log = logging.getLogger(__name__)
 
+# For each part of a text's form: what to call it, and the stage that changes it.
 _REMEDIES = {
     "cased": ("case", "punctuate"),
     "punctuated": ("punctuation", "punctuate"),
@@ -28,93 +30,20 @@ _REMEDIES = {
 }
 
 
-class Link:
-    """Stands for the outputs of steps, or for inputs, until they are at hand."""
-
-    def __init__(self, *names: str) -> None:
-        self.names = names
-
-    def __str__(self) -> str:
-        return ",".join(f"${name}" for name in self.names)
-
-    def follow(self, values: Mapping[str, Any]) -> Any:
-        found = [values[name] for name in self.names]
-        if not isinstance(found[0], Records):
-            return found[0]
-        return Records(sum((part.files for part in found), ()), sum((part.names for part in found), ()))
-
-
-@dataclass(frozen=True)
-class Node:
-    """A checked step."""
-
-    name: str
-    stage_name: str
-    stage: Any  # the class
-    input: Link
-    options: dict[str, Any]
-    header: Header  # of its output
-    save: tuple[str, ...] = ()
-
-    @property
-    def sources(self) -> list[str]:
-        """The inputs and steps that it reads, with its main input first."""
-        links = [self.input, *(value for value in options.values_in(self.options) if isinstance(value, Link))]
-        return list(dict.fromkeys(name for link in links for name in link.names))
-
-    def bind(self, values: Mapping[str, Any]) -> tuple[Records[Any], dict[str, Any]]:
-        """Its input and its options, with what they link to in place."""
-        bound = options.map_values(
-            lambda value: value.follow(values) if isinstance(value, Link) else value, self.options
-        )
-        return self.input.follow(values), bound
-
-
-@dataclass
-class Plan:
-    recipe: Recipe
-    inputs: dict[str, Loaded] = field(default_factory=dict)
-    nodes: dict[str, Node] = field(default_factory=dict)  # in the order in which they run
-    ends: list[str] = field(default_factory=list)
-
-    @property
-    def paths(self) -> set[Path]:
-        """The files that the run reads."""
-        named = (value for node in self.nodes.values() for value in options.values_in(node.options))
-        return {path for loaded in self.inputs.values() for path in loaded.paths} | {
-            Path(value) for value in named if isinstance(value, Path | Model)
-        }
-
-
 def make_plan(recipe: Recipe, ends: Sequence[str] | None = None) -> Plan:
     """Check what the recipe's ends, or the steps named, need. Any mistake is raised here, before work starts."""
+    try:
+        TopologicalSorter({name: recipe.sources(name) for name in recipe.steps}).prepare()
+    except CycleError as error:
+        cycle = error.args[1]
+        place = recipe.steps[cycle[0]].settings["stage"]
+        raise place.error(f"steps need each other in a circle: {' -> '.join(cycle)}") from error
     expanded, copies = fan_out(recipe)
     planner = _Planner(expanded)
-    absent: Absent | None = None
-    for name in (copy for end in ends or recipe.ends() for copy in copies[end]):
-        try:
-            planner.plan.ends += [end for end in planner.step(name).names if end in planner.plan.nodes]
-        except Absent as error:
-            absent = error
-    planner.prune()
-    if not planner.plan.nodes:
-        raise CascadeError(f"nothing to run: give the input '{absent}'" if absent else "every step is dropped")
-    return planner.plan
-
-
-def kinds(stage: type[Stage[Any, Any]]) -> tuple[tuple[Kind, ...], tuple[Kind, ...]]:
-    """The kinds that a stage needs and gives, from its type arguments."""
-    for base in (base for owner in stage.__mro__ for base in owner.__dict__.get("__orig_bases__", ())):
-        arguments = get_args(base)
-        if arguments and issubclass(get_origin(base), Stage) and not any(isinstance(a, TypeVar) for a in arguments):
-            gives: tuple[Kind, ...] = ("model",) if issubclass(stage, TrainingStage) else options.kinds_of(arguments[1])
-            return options.kinds_of(arguments[0]), gives
-    raise CascadeError(f"{stage.__name__} must state its kinds, as in SegmentStage[Text, Text]")
-
-
-def output_header(stage: Stage[Any, Any], given: Header) -> Header:
-    gives = kinds(type(stage))[1]
-    return stage.describe(given, given if given.kind in gives else replace(given, kind=gives[0]))
+    for end in ends or recipe.ends():
+        for name in copies[end]:
+            planner.end(name)
+    return planner.finish()
 
 
 class _Planner:
@@ -122,121 +51,141 @@ class _Planner:
         self.recipe = recipe
         self.plan = Plan(recipe)
         self.given = Given(recipe, self.plan.inputs)
-        self.visiting: list[str] = []
+        self.absent: Absent | None = None
 
-    def step(self, name: str, needs: Sequence[Kind] = ("text",)) -> Link:
+    def end(self, name: str) -> None:
+        """Plan a step for its own sake; or, if it lacks an optional input, the step that it reads."""
+        try:
+            new = self.step(name, get_args(Kind)).names
+            self.plan.ends += [end for end in new if end in self.plan.nodes and end not in self.plan.ends]
+        except Absent as absent:
+            self.absent = absent
+            if (source := str(self.recipe.input_of(name).value)[1:]) in self.recipe.steps:
+                self.end(source)
+
+    def finish(self) -> Plan:
+        """The plan, without what was checked only for steps that were then left out."""
+        needed = set(self.plan.ends)
+        for node in reversed(self.plan.nodes.values()):
+            if node.name in needed:
+                needed.update(node.sources)
+        if not needed:
+            raise CascadeError(f"give --input {self.absent}=PATH" if self.absent else "every step is dropped")
+        nodes = {name: node for name, node in self.plan.nodes.items() if name in needed}
+        inputs = {name: loaded for name, loaded in self.plan.inputs.items() if name in needed}
+        return replace(self.plan, nodes=nodes, inputs=inputs)
+
+    def step(self, name: str, needs: Sequence[Kind]) -> Link:
         """Plan a step and all that it needs. A dropped step stands for its own input."""
         step = self.recipe.steps[name]
-        if name in self.visiting:
-            cycle = " -> ".join([*self.visiting[self.visiting.index(name) :], name])
-            raise step.settings["stage"].error(f"steps need each other in a circle: {cycle}")
+        if step.dropped:
+            return self.link(step.settings["input"], f"{name}.input", needs)
         if name not in self.plan.nodes:
-            self.visiting.append(name)
-            try:
-                if step.dropped:
-                    return self.link(step.settings["input"], name, "input", needs, check=False)
+            with step.settings["stage"].blamed(name):
                 self.plan.nodes[name] = self.node(name, dict(step.settings))
-            finally:
-                self.visiting.pop()
         return Link(name)
 
     def node(self, name: str, settings: dict[str, Setting]) -> Node:
-        place, save = settings.pop("stage"), settings.pop("save", Setting(())).value
-        with place.blamed(name):
-            stage = registry.find("stage", str(place.value))
-            for extra in stage.extras:
-                require_extra(extra, f"the stage '{place.value}'")
-            needs = kinds(stage)[0]
-        reads = settings.pop("input")
-        with reads.blamed(name):
-            link = self.link(reads, name, "input", needs)
-        values = self.options(name, stage, settings)
-        with place.blamed(name):
-            values = self.beside_input(name, stage, link, values) | values
-            options.check_complete(stage, values)
-            draft = Node(name, place.value, stage, link, values, Header("text"))
-            instance = stage(**draft.bind(self.previews())[1])
-            if columns := {option: column for option in values if (column := instance.column(option))}:
-                values |= self.options(name, stage, settings, columns)
-                draft = Node(name, place.value, stage, link, values, Header("text"))
-            records, bound = draft.bind(self.previews())
-            instance = stage(**bound)
-            header = output_header(instance, records.header)
-            for option in options.declared(stage):
-                for value in options.values_in(getattr(instance, option)):
-                    if isinstance(value, Model) and not value.pending:
-                        with settings.get(option, place).blamed(name):
-                            models.revision(value)
-        _warn_of_form(name, stage, records.header)
-        return Node(name, place.value, stage, link, values, header, (save,) if isinstance(save, str) else tuple(save))
+        stage_name, save = str(settings.pop("stage").value), settings.pop("save", Setting(None)).value
+        stage = registry.find("stage", stage_name)
+        for extra in stage.extras:
+            require_extra(extra, f"the stage '{stage_name}'")
+        with (reads := settings.pop("input")).blamed(name):
+            link = self.typed_link(reads, f"{name}.input", kinds(stage)[0])
+        values = self.options(name, stage, settings, {})
+        formats = (save,) if isinstance(save, str) else tuple(save or ())
+        node = Node(name, stage_name, stage, link, values, Header("text"), formats)
+        try:
+            return self.described(node, settings)
+        except CascadeError:
+            if self.absent and settings.keys() - values.keys():  # it cannot do without the optional input
+                raise self.absent from None
+            raise
+
+    def described(self, node: Node, settings: dict[str, Setting]) -> Node:
+        """Let the stage itself check its options and input, and say what it will give."""
+        node = replace(node, options=self.beside_input(node) | node.options)
+        options.check_complete(node.stage, node.options)
+        stage = node.stage(**node.bind(self.previews())[1])
+        if columns := {option: column for option in node.options if (column := stage.column(option))}:
+            node = replace(node, options=node.options | self.options(node.name, node.stage, settings, columns))
+        records, bound = node.bind(self.previews())
+        stage = node.stage(**bound)
+        for value in options.values_in([getattr(stage, option) for option in options.declared(node.stage)]):
+            if isinstance(value, Model) and not value.pending:
+                models.revision(value)
+        header = output_header(stage, records.header)
+        for format in node.save:
+            Destination.of(None, format).check(header.kind)
+        _warn_of_form(node.name, stage.expects, records.header.form)
+        return replace(node, header=header)
 
     def options(
-        self, name: str, stage: Any, settings: dict[str, Setting], columns: Mapping[str, str] = {}
+        self, name: str, stage: Any, settings: dict[str, Setting], columns: Mapping[str, str]
     ) -> dict[str, Any]:
+        """Typed values for the settings, less those that name an optional input which was not given."""
         values = {}
         for option, setting in settings.items():
-
-            def link(value: Any, hint: Any, option: str = option, setting: Setting = setting) -> object:
-                given = Setting(value, setting.file, setting.line)
-                if get_origin(hint) is Records:
-                    return self.link(given, name, option, options.kinds_of(get_args(hint)[0]), columns.get(option))
-                if hint in (Model, Path) and isinstance(value, str) and value.startswith("$"):
-                    if value[1:] in self.recipe.inputs:
-                        return self.given.path(value[1:], hint)
-                    return self.link(given, name, option, ["model"])
-                return None
-
+            link = partial(self.option_link, setting, f"{name}.{option}", columns.get(option))
             try:
                 with setting.blamed(name):
                     values[option] = options.parse(stage, option, setting.value, setting.base, link)[1]
-            except Absent:
-                if options.declared(stage)[option].required:
-                    raise
+            except Absent as absent:
+                self.absent = absent
         return values
 
-    def beside_input(self, name: str, stage: Any, link: Link, values: Mapping[str, Any]) -> dict[str, Link]:
+    def option_link(self, setting: Setting, reader: str, column: str | None, value: Any, hint: Any) -> object:
+        if get_origin(hint) is Records:
+            return self.typed_link(replace(setting, value=value), reader, options.kinds_of(get_args(hint)[0]), column)
+        if hint not in (Model, Path) or not isinstance(value, str) or not value.startswith("$"):
+            return None
+        if value[1:] in self.recipe.inputs:
+            return self.given.path(value[1:], hint)
+        return self.typed_link(replace(setting, value=value), reader, ["model"])
+
+    def beside_input(self, node: Node) -> dict[str, Link]:
         """The named inputs that the main input's own manifest provides."""
         found = {}
-        for option in options.declared(stage).values() if link.names[0] in self.plan.inputs else ():
+        manifests = [
+            path for name in node.input.names if name in self.plan.inputs for path in self.plan.inputs[name].names
+        ]
+        for option in options.declared(node.stage).values():
             for note in getattr(option.type, "__metadata__", ()):
-                if isinstance(note, BesideInput) and option.name not in values:
-                    paths = [f"{path}#column={note.column}" for path in self.plan.inputs[link.names[0]].names]
-                    with suppress(CascadeError):  # it has no such column
-                        found[option.name] = self.link(Setting(paths), name, option.name, ["text"])
+                if isinstance(note, BesideInput) and option.name not in node.options:
+                    paths = Setting([f"{path}#column={note.column}" for path in manifests])
+                    with suppress(CascadeError):  # there is no such column
+                        found[option.name] = self.link(paths, f"{node.name}.{option.name}", ["text"])
         return found
 
-    def link(
-        self,
-        setting: Setting,
-        step: str,
-        option: str,
-        needs: Sequence[Kind],
-        column: str | None = None,
-        check: bool = True,
-    ) -> Link:
+    def typed_link(self, setting: Setting, reader: str, needs: Sequence[Kind], column: str | None = None) -> Link:
+        link = self.link(setting, reader, needs, column)
+        for source in link.names:
+            kind = (self.plan.nodes.get(source) or self.plan.inputs[source]).header.kind
+            if kind not in needs:
+                option = reader.partition(".")[2]
+                raise CascadeError(f"its {option} must be {' or '.join(needs)}, but '{source}' gives {kind}")
+            needs = [kind]
+        return link
+
+    def link(self, setting: Setting, reader: str, needs: Sequence[Kind], column: str | None = None) -> Link:
         """Resolve `$name`, a path, or a list of them."""
-        value = setting.value
-        if isinstance(value, str) and value.startswith("$"):
-            value = value.split(",")
-        if not isinstance(value, list | tuple) or not any(str(item).startswith("$") for item in value):
-            return Link(self.given.direct(f"{step}.{option}", setting, needs, column))
+        items = (
+            setting.value.split(",")
+            if isinstance(setting.value, str) and setting.value.startswith("$")
+            else setting.value
+        )
+        if not isinstance(items, list | tuple) or not any(str(item).startswith("$") for item in items):
+            return Link(self.given.direct(reader, setting, needs, column))
         names: list[str] = []
-        for index, item in enumerate(map(str, value)):
+        for index, item in enumerate(map(str, items)):
             if not item.startswith("$"):
-                names.append(self.given.direct(f"{step}.{option}.{index}", Setting(item, setting.file), needs, column))
+                names.append(self.given.direct(f"{reader}.{index}", replace(setting, value=item), needs, column))
             elif item[1:] in self.recipe.steps:
                 names += self.step(item[1:], needs).names
             elif item[1:] in self.recipe.inputs:
                 names.append(self.given.records(item[1:], needs, column))
             else:
-                raise setting.error(
-                    f"{step}: " + unknown("input or step", item[1:], [*self.recipe.inputs, *self.recipe.steps])
-                )
-        for source in names if check else ():
-            kind = (self.plan.nodes.get(source) or self.plan.inputs[source]).header.kind
-            if kind not in needs:
-                raise setting.error(f"{step}: its {option} must be {' or '.join(needs)}, but '{source}' gives {kind}")
-            needs = [kind]
+                raise CascadeError(unknown("input or step", item[1:], [*self.recipe.inputs, *self.recipe.steps]))
         return Link(*names)
 
     def previews(self) -> dict[str, Any]:
@@ -247,23 +196,14 @@ class _Planner:
             previews[name] = Model(f"${name}") if node.header.kind == "model" else Records((empty,), (name,))
         return previews
 
-    def prune(self) -> None:
-        """Forget what was planned for steps that turned out to lack an optional input."""
-        needed = set(self.plan.ends)
-        for node in reversed(self.plan.nodes.values()):
-            if node.name in needed:
-                needed.update(node.sources)
-        self.plan.nodes = {name: node for name, node in self.plan.nodes.items() if name in needed}
-        self.plan.inputs = {name: loaded for name, loaded in self.plan.inputs.items() if name in needed}
 
-
-def _warn_of_form(name: str, stage: type[Stage[Any, Any]], given: Header) -> None:
-    mismatched: Iterable[tuple[str, str]] = (
+def _warn_of_form(name: str, expected: Form, given: Form) -> None:
+    found = dict(
         remedy
-        for feature, remedy in _REMEDIES.items()
-        if len({getattr(stage.expects, feature), getattr(given.form, feature)} - {None}) == 2
+        for part, remedy in _REMEDIES.items()
+        if len({getattr(expected, part), getattr(given, part)} - {None}) == 2
     )
-    if found := dict(mismatched):
+    if found:
         stages = " and ".join(f"'{stage}'" for stage in dict.fromkeys(found.values()))
         log.warning(
             "%s expects other %s than its input has; %s before it would help", name, " and ".join(found), stages

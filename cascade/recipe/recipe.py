@@ -13,6 +13,10 @@ from cascade.options import values_in
 NAME = re.compile(r"\w[\w-]*")
 
 
+class StepError(CascadeError):
+    """An error that already names its step."""
+
+
 @dataclass(frozen=True)
 class Setting:
     """A value, and where it was written."""
@@ -31,13 +35,13 @@ class Setting:
 
     @contextmanager
     def blamed(self, step: str) -> Iterator[None]:
-        """Give this place, and the step's name, to any error that has no file of its own."""
+        """Give this place, and the step's name, to any error that has neither a file nor a step of its own."""
         try:
             yield
         except CascadeError as error:
-            if error.path:
+            if error.path or isinstance(error, StepError):
                 raise
-            raise self.error(f"{step}: {error.cause}") from error
+            raise StepError(f"{step}: {error.cause}", self.file, self.line) from error
 
 
 # By "step.option"; or by "step", with None to drop it.

@@ -1,0 +1,89 @@
+"""A checked recipe: steps in the order in which they run, linked to what they read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin
+
+from msgspec.structs import replace
+
+from cascade import options
+from cascade.errors import CascadeError
+from cascade.inputs import Loaded
+from cascade.interface import Model, Stage, TrainingStage
+from cascade.recipe.recipe import Recipe
+from cascade.records import Kind
+from cascade.typedfile import Header, Records
+
+
+class Link:
+    """Stands for the outputs of steps, or for inputs, until they are at hand."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+    def __str__(self) -> str:
+        return ",".join(f"${name}" for name in self.names)
+
+    def follow(self, values: Mapping[str, Any]) -> Any:
+        found = [values[name] for name in self.names]
+        if not isinstance(found[0], Records):
+            return found[0]
+        return Records(sum((part.files for part in found), ()), sum((part.names for part in found), ()))
+
+
+@dataclass(frozen=True)
+class Node:
+    """A checked step."""
+
+    name: str
+    stage_name: str
+    stage: Any  # the class
+    input: Link
+    options: dict[str, Any]
+    header: Header  # of its output
+    save: tuple[str, ...] = ()
+
+    @property
+    def sources(self) -> list[str]:
+        """The inputs and steps that it reads, with its main input first."""
+        links = [self.input, *(value for value in options.values_in(self.options) if isinstance(value, Link))]
+        return list(dict.fromkeys(name for link in links for name in link.names))
+
+    def bind(self, values: Mapping[str, Any]) -> tuple[Records[Any], dict[str, Any]]:
+        """Its input and its options, with what they link to in place."""
+        bound = options.map_values(
+            lambda value: value.follow(values) if isinstance(value, Link) else value, self.options
+        )
+        return self.input.follow(values), bound
+
+
+@dataclass
+class Plan:
+    recipe: Recipe
+    inputs: dict[str, Loaded] = field(default_factory=dict)
+    nodes: dict[str, Node] = field(default_factory=dict)  # in the order in which they run
+    ends: list[str] = field(default_factory=list)
+
+    @property
+    def paths(self) -> set[Path]:
+        """The files that the run reads."""
+        named = (value for node in self.nodes.values() for value in options.values_in(node.options))
+        return {path for loaded in self.inputs.values() for path in loaded.paths} | {
+            Path(value) for value in named if isinstance(value, Path | Model)
+        }
+
+
+def kinds(stage: type[Stage[Any, Any]]) -> tuple[tuple[Kind, ...], tuple[Kind, ...]]:
+    """The kinds that a stage needs and gives, from its type arguments."""
+    for base in (base for owner in stage.__mro__ for base in owner.__dict__.get("__orig_bases__", ())):
+        arguments = get_args(base)
+        if arguments and issubclass(get_origin(base), Stage) and not any(isinstance(a, TypeVar) for a in arguments):
+            gives: tuple[Kind, ...] = ("model",) if issubclass(stage, TrainingStage) else options.kinds_of(arguments[1])
+            return options.kinds_of(arguments[0]), gives
+    raise CascadeError(f"{stage.__name__} must state its kinds, as in SegmentStage[Text, Text]")
+
+
+def output_header(stage: Stage[Any, Any], given: Header) -> Header:
+    gives = kinds(type(stage))[1]
+    return stage.describe(given, given if given.kind in gives else replace(given, kind=gives[0]))

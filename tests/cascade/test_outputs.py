@@ -1,0 +1,66 @@
+import gzip
+from pathlib import Path
+
+import pytest
+from support import text, write
+
+import cascade
+from cascade import CascadeError
+
+
+def test_segments_regroup_into_their_rows(plugins):
+    segments = [text("One.", id="a-1", row="a"), text("Two.", id="a-2", row="a"), text(id="b-1", row="b")]
+    cascade.convert(segments, "out.tsv")
+    rows = [line.split("\t")[:2] for line in Path("out.tsv").read_text().splitlines()]
+    assert rows == [["id", "text"], ["a", "One. Two."], ["b", ""]]
+
+
+def test_a_folder_gets_a_file_for_each_input(plugins):
+    sources = [write(Path(folder, "talk.txt"), folder) for folder in "ab"]
+    cascade.convert(sources, "out", "txt", "en")
+    assert {path.name: path.read_text() for path in Path("out").iterdir()} == {
+        "a-talk.en.txt": "a\n",
+        "b-talk.en.txt": "b\n",
+    }
+
+
+def test_a_document_name_cannot_leave_the_folder(plugins):
+    [path] = cascade.convert([text("a", document="../up")], "out/", "txt")
+    assert path.parent == Path("out")
+
+
+@pytest.mark.parametrize("output", ["in.txt", "link.txt", "."])
+def test_an_input_is_never_overwritten(plugins, output):
+    source = write(Path("in.txt"), "mine")
+    Path("link.txt").symlink_to(source)
+    with pytest.raises(CascadeError, match="is also an input"):
+        cascade.convert(source, output, "txt")
+    assert source.read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("output", "message"), [("out.docx", "unknown format"), ("in.txt/out.txt", "cannot be written")]
+)
+def test_a_bad_output_is_refused_before_any_work(plugins, output, message):
+    with pytest.raises(CascadeError, match=message):
+        cascade.stage("tag", write(Path("in.txt"), "a"), output)
+    assert plugins() == []
+
+
+def test_a_model_replaces_only_a_model(plugins):
+    for word in ("first", "second"):
+        assert (cascade.stage("learn", [text(word)], "model") / "longest.txt").read_text() == word
+    write(Path("model/notes.txt"), "mine")
+    with pytest.raises(CascadeError, match=r"holds other files, such as notes\.txt"):
+        cascade.stage("learn", [text("third")], "model")
+
+
+def test_a_formula_stays_text_in_tables(plugins):
+    for name, separator in (("out.tsv", "\t"), ("out.csv", ",")):
+        cascade.convert([text("=SUM(A1)")], name)
+        assert Path(name).read_text().splitlines()[1].split(separator)[1] == " =SUM(A1)"
+
+
+def test_an_output_is_compressed_if_its_name_says_so(plugins):
+    cascade.convert([text("é")], "out.fr.gz")
+    assert gzip.decompress(Path("out.fr.gz").read_bytes()).decode() == "é\n"

@@ -11,7 +11,7 @@ from operator import attrgetter
 from rapidfuzz.distance.Indel import normalized_similarity
 
 from cascade import lattices
-from cascade.records import Arc, Lattice, Word
+from cascade.records import Arc, Lattice, Segment, Word
 
 _NEGLIGIBLE = 1e-4
 
@@ -62,6 +62,16 @@ def confusion_network(lattice: Lattice, scale: float | None = None) -> list[list
         slot.add(arc.word, span, posteriors[index])
         order.fix(arc, slot.rank)
     return [_words(slot, timed=bool(lattice.times)) for slot in slots]
+
+
+def as_lattice(slots: Sequence[Sequence[Word]], place: Segment) -> Lattice:
+    """A confusion network as a chain of nodes, with each word's log posterior for its score."""
+    arcs = (
+        Arc(n, n + 1, word.text, round(math.log(word.confidence or _NEGLIGIBLE), 4))
+        for n, slot in enumerate(slots)
+        for word in slot
+    )
+    return place.to(Lattice, arcs=tuple(arcs))
 
 
 class _Order:

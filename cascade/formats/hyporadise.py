@@ -26,7 +26,7 @@ class _Entry(msgspec.Struct):
 
 
 def read(source: Source) -> Iterator[Text]:
-    column = source.options.get("column", "input").lower()
+    column = source.options.get("column", source.column or "input").lower()
     if column != "input" and column not in _REFERENCE_COLUMNS:
         raise source.error(unknown("column", column, ("input", "output")))
     for number, entry in enumerate(_entries(source), 1):

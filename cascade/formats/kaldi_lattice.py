@@ -7,7 +7,6 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, islice, pairwise
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -52,11 +51,10 @@ def write(lattices: Iterable[Lattice]) -> Iterator[str]:
 
 
 def word_table(source: Source) -> dict[str, str] | None:
-    """Words by their numbers, from the `words` option. Its path may be relative to the file that is read."""
+    """Words by their numbers, from the `words` option."""
     if "words" not in source.options:
         return None
-    path = Path(source.options["words"]).expanduser()
-    table = Source(path if path.exists() else source.path.parent / path, source.name, language=source.language)
+    table = Source(source.file("words"), source.name, language=source.language)
     words: dict[str, str] = {}
     for line, content in table.lines():
         if len(fields := content.split()) not in (0, 2):

@@ -1,0 +1,15 @@
+# Rescores n-best lists with an n-gram model of their own domain, and reports WER before and after.
+# The lists come with references, as HyPoradise's do. Of five parts, three train the model, one tunes and one is scored.
+inputs:
+  lists: text
+  reference: {kind: text, path: $lists, column: output}
+steps:
+  train:    {stage: split, input: $lists, parts: 5, keep: [1, 2, 3]}
+  dev:      {stage: split, input: $lists, parts: 5, keep: [4]}
+  test:     {stage: split, input: $lists, parts: 5, keep: [5]}
+  lm:       {stage: train-lm, input: $train}
+  tune:     {stage: tune, input: $dev, lm: $lm}
+  rescore:  {stage: rescore, input: $test, model: $tune}
+  before:   {stage: score, input: $test, metric: wer, reference: $truth}
+  after:    {stage: score, input: $rescore, metric: wer, reference: $truth}
+  truth:    {stage: split, input: $reference, parts: 5, keep: [5]}

@@ -1,0 +1,49 @@
+"""What `rescore` and `tune` weigh. Features from other packages join through the entry-point group cascade.features."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+from cascade import Model, Text
+from cascade.context import Context
+from cascade.interface import Configurable, Device
+
+from .lm import LanguageModel
+
+
+class Feature(Configurable):
+    """Scores hypotheses with a model."""
+
+    model: Annotated[Model, "The model that gives the scores."]
+    device: Device = "auto"
+
+    def load(self, context: Context) -> None:
+        """Called once, before the first `score`."""
+
+    def score(self, segments: Sequence[Text]) -> Iterable[dict[str, float]]:
+        """Named scores for each hypothesis of each segment, in order. The first is the main one."""
+        raise NotImplementedError
+
+
+class Ngram(Feature):
+    """An n-gram model's log-probability, and the number of words that it lacks."""
+
+    def load(self, context: Context) -> None:
+        self.lm = LanguageModel(self.model)
+
+    def score(self, segments: Sequence[Text]) -> Iterable[dict[str, float]]:
+        for segment in segments:
+            for words in (hypothesis.text.split() for hypothesis in segment.hypotheses):
+                yield {"ngram": self.lm.score(words), "ngram_unknown": sum(not self.lm.spelling(w) for w in words)}
+
+
+class Neural(Feature):
+    """The log-probability under a causal language model such as GPT-2."""
+
+    def load(self, context: Context) -> None:
+        from .neural_lm import NeuralModel
+
+        self._lm = NeuralModel(self.model, self.device, context.threads)
+
+    def score(self, segments: Sequence[Text]) -> Iterable[dict[str, float]]:
+        texts = [hypothesis.text for segment in segments for hypothesis in segment.hypotheses]
+        return ({"neural": score} for score in self._lm.score(texts))

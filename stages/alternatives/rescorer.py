@@ -1,0 +1,164 @@
+"""The log-linear model behind `rescore` and `tune`: its features, its weights, and the folder that keeps both."""
+
+import shutil
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import field
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec.structs import replace
+
+from cascade import CascadeError, Hypothesis, Lattice, Model, Text, registry
+from cascade.context import Context
+from cascade.errors import require_extra
+from cascade.interface import Configurable, Device
+from cascade.lattices import posterior_scale
+from cascade.nbest import own_scores
+
+from .expansion import expand
+from .features import Feature, Ngram
+from .lm import ngram_file
+
+FILE_NAME = "weights.json"
+
+Scores = dict[str, float]
+
+_LATTICE_BEAM, _HISTORIES = 15.0, 32
+
+
+class Tuned(msgspec.Struct):
+    weights: Scores = {}  # none where the input's ranking is to stand
+    features: list[tuple[str, str]] = []  # each one's name, and its model: a file in this folder or a name on the hub
+    report: dict[str, str | float] = {}
+
+
+class FeatureOptions(Configurable):
+    lm: Annotated[tuple[Model, ...], "Language models: ARPA or KenLM files, train-lm folders, GPT-2 models."] = ()
+    features: Annotated[dict[str, Model], "Further features by name, each with its model."] = field(
+        default_factory=dict
+    )
+    device: Device = "auto"
+
+    def named_features(self) -> list[tuple[str, str]]:
+        return [*map(language_model, self.lm), *self.features.items()]
+
+    def check_features(self) -> None:
+        for name in self.features:
+            registry.find("feature", name)
+        if any(not model.pending and ngram_file(model) for model in self.lm):
+            require_extra("lm", "an n-gram language model")
+
+
+def language_model(model: str) -> tuple[str, str]:
+    return ("ngram", str(path)) if (path := ngram_file(model)) else ("neural", model)
+
+
+def make_features(named: Sequence[tuple[str, str]], device: str) -> list[Feature]:
+    return [registry.find("feature", name)(model=Model(model), device=device) for name, model in named]
+
+
+def save(tuned: Tuned, folder: Path) -> None:
+    """Local models are copied in, so that the folder can be moved."""
+    features = []
+    for number, (name, model) in enumerate(tuned.features, 1):
+        if (path := Path(model)).exists():
+            model = f"feature-{number}" + ("".join(path.suffixes[-2:]) if path.is_file() else "")
+            (shutil.copyfile if path.is_file() else shutil.copytree)(path, folder / model)
+        features.append((name, model))
+    (folder / FILE_NAME).write_bytes(msgspec.json.format(msgspec.json.encode(replace(tuned, features=features))))
+
+
+def load(folder: Path) -> Tuned:
+    try:
+        tuned = msgspec.json.decode((folder / FILE_NAME).read_bytes(), type=Tuned)
+    except msgspec.DecodeError as error:
+        raise CascadeError(f"is not a file of weights from tune: {error}", folder / FILE_NAME) from error
+    located = [(name, str(folder / model) if (folder / model).exists() else model) for name, model in tuned.features]
+    return replace(tuned, features=located)
+
+
+class Rescorer:
+    def __init__(self, features: Sequence[Feature], context: Context) -> None:
+        self.features = features
+        for feature in features:
+            feature.load(context)
+        kinds = [type(feature) for feature in features]
+        # A second feature of the same kind gives ngram2, ngram_unknown2 and so on.
+        self._suffixes = [str(kinds[: n + 1].count(kind)) * (kind in kinds[:n]) for n, kind in enumerate(kinds)]
+        self.main_names: list[str] = []
+
+    def scored(self, segments: Sequence[Text]) -> list[Text]:
+        """The segments with each feature's scores added to their hypotheses."""
+        added: list[Scores] = [{} for segment in segments for _ in segment.hypotheses]
+        self.main_names = []
+        for feature, suffix in zip(self.features, self._suffixes, strict=True):
+            results = list(feature.score(segments))
+            self.main_names += [next(iter(scores)) + suffix for scores in results[:1]]
+            for scores, more in zip(added, results, strict=True):
+                scores.update((name + suffix, round(value, 4)) for name, value in more.items())
+        new = iter(added)
+        return [s.with_hypotheses([replace(h, scores=h.scores | next(new)) for h in s.hypotheses]) for s in segments]
+
+    def ngrams(self) -> list[tuple[Ngram, str]]:
+        pairs = [(f, suffix) for f, suffix in zip(self.features, self._suffixes, strict=True) if isinstance(f, Ngram)]
+        if len(pairs) < len(self.features):
+            raise CascadeError("only n-gram models rescore lattices; take n-best lists from them with `best` first")
+        return pairs
+
+    def lattice_names(self) -> set[str]:
+        """The scores that add up along a path, and so can be weighed in a lattice."""
+        ngrams = (name + suffix for _, suffix in self.ngrams() for name in ("ngram", "ngram_unknown"))
+        return {"own", "acoustic", "lm", "words", *ngrams}
+
+    def rescore_lattice(self, lattice: Lattice, weights: Mapping[str, float]) -> Lattice:
+        """A lattice whose paths score what `vectors` and these weights give. All language scores become one."""
+        own = weights.get("own", 0.0) * posterior_scale(lattice)
+        models = [
+            (feature.lm, weights.get(f"ngram{suffix}", 0.0), weights.get(f"ngram_unknown{suffix}", 0.0))
+            for feature, suffix in self.ngrams()
+        ]
+        old = own * lattice.lm_scale + weights.get("lm", 0.0)
+        scale = abs(old) + sum(abs(weight) for _, weight, _ in models) or 1.0
+
+        def step(states: Sequence[Hashable], word: str) -> tuple[float, Hashable]:
+            total, following = 0.0, []
+            for (model, weight, unknown), state in zip(models, states, strict=True):
+                score, state = model.step(state, word)
+                total += weight * score + unknown * (not model.spelling(word))
+                following.append(state)
+            return total / scale, tuple(following)
+
+        lattice = replace(
+            lattice,
+            arcs=tuple(replace(arc, lm=arc.lm * old / scale) for arc in lattice.arcs),
+            acoustic_scale=own * lattice.acoustic_scale + weights.get("acoustic", 0.0),
+            lm_scale=scale,
+            word_penalty=own * lattice.word_penalty + weights.get("words", 0.0),
+        )
+        begin = tuple(model.begin() for model, _, _ in models)
+        return expand(lattice, begin, step, _LATTICE_BEAM, _HISTORIES) if models else lattice
+
+
+def vectors(segment: Text) -> list[Scores]:
+    """Everything that can be weighed, for each hypothesis."""
+    return [
+        {**_recorded(hypothesis), "own": own, "first": rank == 0, "rank": rank, "words": len(hypothesis.text.split())}
+        for rank, (hypothesis, own) in enumerate(zip(segment.hypotheses, own_scores(segment.hypotheses), strict=True))
+    ]
+
+
+def rerank(segment: Text, weights: Mapping[str, float]) -> Text:
+    totals = [sum(weight * vector.get(name, 0) for name, weight in weights.items()) for vector in vectors(segment)]
+    ranked = sorted(zip(totals, segment.hypotheses, strict=True), key=lambda pair: -pair[0])
+    return segment.with_hypotheses(replace(h, scores=h.scores | {"total": round(total, 5)}) for total, h in ranked)
+
+
+def _recorded(hypothesis: Hypothesis) -> Scores:
+    scores = dict(hypothesis.scores)
+    for name, score in hypothesis.scores.items():
+        if length := scores.get(f"{name}_length"):
+            scores[f"{name}_per_token"] = score / length
+    if hypothesis.source:
+        scores.update((f"source_{name}", score) for name, score in _recorded(hypothesis.source).items())
+    return scores

@@ -12,7 +12,6 @@ from cascade.errors import CascadeError
 ENCODERS = ("bert", "distilbert", "roberta", "xlm-roberta", "camembert")
 
 _ACTIVATIONS = {"gelu": Activation.GELU, "gelu_new": Activation.GELUTanh, "relu": Activation.RELU}
-# Query, key, value, attention output and its norm; then the two feed-forward layers and their norm.
 _BERT = (
     "attention.self.query attention.self.key attention.self.value attention.output.dense attention.output.LayerNorm "
     "intermediate.dense output.dense output.LayerNorm"
@@ -25,6 +24,22 @@ _DISTILBERT = (
 
 def encoder_layers(model: Any) -> Any:
     return model.transformer.layer if model.config.model_type == "distilbert" else model.encoder.layer
+
+
+def layer_parts(model: Any, layer: Any) -> list[Any]:
+    """Query, key, value, attention output and its norm; then the two feed-forward layers and their norm."""
+    return [layer.get_submodule(name) for name in (_DISTILBERT if hasattr(model, "transformer") else _BERT).split()]
+
+
+def position_embeddings(model: Any) -> Any:
+    """RoBERTa counts positions from past its padding id. Every piece is of the first type, which adds a constant."""
+    embeddings = model.embeddings
+    positions = embeddings.position_embeddings.weight[getattr(embeddings, "padding_idx", -1) + 1 :]
+    return (
+        positions + embeddings.token_type_embeddings.weight[0]
+        if hasattr(embeddings, "token_type_embeddings")
+        else positions
+    )
 
 
 def export_encoder(model: Any, folder: Path) -> None:
@@ -41,17 +56,12 @@ def export_encoder(model: Any, folder: Path) -> None:
         activation=_ACTIVATIONS[activation],
         layernorm_embedding=True,
     )
-    # RoBERTa counts positions from past its padding id. Every piece is of the first type, so that adds a constant.
-    positions = embeddings.position_embeddings.weight[getattr(embeddings, "padding_idx", -1) + 1 :]
-    if not distilled:
-        positions = positions + embeddings.token_type_embeddings.weight[0]
     encoder.scale_embeddings = False
     encoder.embeddings[0].weight = _array(embeddings.word_embeddings.weight)
-    encoder.position_encodings.encodings = _array(positions)
+    encoder.position_encodings.encodings = _array(position_embeddings(model))
     _set_norm(encoder.layernorm_embedding, embeddings.LayerNorm)
     for spec, layer in zip(encoder.layer, layers, strict=True):
-        parts = map(layer.get_submodule, (_DISTILBERT if distilled else _BERT).split())
-        query, key, value, output, attention_norm, inner, outer, norm = parts
+        query, key, value, output, attention_norm, inner, outer, norm = layer_parts(model, layer)
         _set_linear(spec.self_attention.linear[0], query, key, value)
         _set_linear(spec.self_attention.linear[1], output)
         _set_norm(spec.self_attention.layer_norm, attention_norm)

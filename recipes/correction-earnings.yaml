@@ -1,0 +1,18 @@
+# Error correction of one recogniser's whole Earnings-21 calls, scored so that formatting gains nothing.
+# Calls whose ids start with 438 are the test part.
+inputs:
+  calls: text
+  references: text
+steps:
+  train-calls:      {stage: split, input: $calls, by: document, group: "^(438)?", parts: 3, keep: [2]}
+  train-references: {stage: split, input: $references, by: document, group: "^(438)?", parts: 3, keep: [2]}
+  test-calls:       {stage: split, input: $calls, by: document, group: "^(438)?", parts: 3, keep: [3]}
+  test-references:  {stage: split, input: $references, by: document, group: "^(438)?", parts: 3, keep: [3]}
+  corrector:        {stage: train-correction, input: $train-calls, reference: $train-references, method: tagger}
+  correct:          {stage: correct, input: $test-calls, model: $corrector}
+  wer:              {stage: score, metric: wer, reference: $test-references, normalise: english}
+variants:
+  uncorrected: {correct: null}
+  no-encoder:  {corrector: {epochs: 0}}
+  seq2seq:     {corrector: {method: seq2seq}}
+  symspell:    {corrector: {method: symspell}}

@@ -1,0 +1,139 @@
+"""The edits worth weighing at each word, and the evidence for each."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from math import log1p
+from typing import NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+from rapidfuzz import fuzz, process
+
+from .counts import RARE, Counts, contexts, outline
+from .edits import KEEP, LONGEST_SPAN, Change, Edit, Operation, Words, describe
+from .passages import Passage
+
+OPERATIONS = get_args(Operation)
+_ONE_HOT = {name: [float(name == other) for other in OPERATIONS] for name in (*OPERATIONS, "keep")}
+
+
+class Candidates(NamedTuple):
+    """Those for one word are consecutive, and the first of them keeps it."""
+
+    changes: list[Change]
+    edits: list[Edit]
+    passages: list[int]  # for each word that has candidates, the passage that it is in
+    firsts: list[int]  # and the index of its first candidate
+    features: NDArray[np.float32]  # a row for each candidate
+
+
+def gather(passages: Sequence[Passage], counts: Counts, operations: Collection[str]) -> Candidates:
+    changes: list[Change] = []
+    edits, owners, firsts, rows, phrases = [], [], [], [], []
+    for number, passage in enumerate(passages):
+        place = _Place(passage, counts)
+        for start in filter(place.in_doubt, range(len(passage.words))):
+            owners.append(number)
+            firsts.append(len(changes))
+            for change in dict.fromkeys(place.changes(start)):
+                edit = describe(passage.words[start : change.end], change.words)
+                if edit.operation in operations or len(changes) == firsts[-1]:
+                    changes.append(change)
+                    edits.append(edit)
+                    rows.append(place.features(change, edit))
+                    phrases.append(place.reworded(change))
+    if not changes:
+        return Candidates([], [], [], [], np.empty((0, 0), np.float32))
+    fluency = counts.lm.score(phrases)
+    keeps = np.repeat(firsts, np.diff([*firsts, len(changes)]))
+    features = np.column_stack([np.array(rows, np.float32), (fluency - fluency[keeps]) / 5]).astype(np.float32)
+    return Candidates(changes, edits, owners, firsts, features)
+
+
+class _Place:
+    """A passage, as its candidates need to see it."""
+
+    def __init__(self, passage: Passage, counts: Counts) -> None:
+        self.passage, self.words, self.counts = passage, passage.words, counts
+        # Neighbours are read as they will probably be corrected.
+        self.likely = [counts.commonest(word) for word in self.words]
+        self.votes = Counter(change for rival in passage.rivals for change in rival)
+        self.disputed = Counter(n for change in self.votes.elements() for n in range(change.start, change.end))
+
+    def in_doubt(self, start: int) -> bool:
+        """False for a word that was seen between both its neighbours, was always right there, and has no rival."""
+        word, outcomes, seen = self.words[start], self.counts.outcomes, self.counts.seen
+        sides = contexts(self.words, start, start + 1)[1:]
+        return start in self.disputed or not all(2 <= seen.get(side, 0) == outcomes[side].get(word) for side in sides)
+
+    def changes(self, start: int) -> Iterator[Change]:
+        words, counts, word = self.words, self.counts, self.words[start]
+        results: list[Words | None] = [(word,), ()]
+        if counts.seen.get(word, 0) < RARE:
+            results += counts.by_analogy(word)
+            results += [edit.apply((word,)) for edit in counts.by_ending.get(word[-2:], ())]
+        if "-" in word:
+            results.append(Edit("split").apply((word,)))
+        yield from (Change(start, start + 1, result) for result in results if result is not None)
+        for end in range(start + 1, min(len(words), start + LONGEST_SPAN) + 1):
+            for context, most in zip(contexts(words, start, end), (4, 2, 2), strict=True):
+                yield from (Change(start, end, result) for result in counts.likeliest(context, most))
+        if start + 1 < len(words):
+            for joined in filter(counts.lm.ids.__contains__, (word + words[start + 1], f"{word}-{words[start + 1]}")):
+                yield Change(start, start + 2, (joined,))
+            yield from self._fitting(start, start + 2, 75)
+        yield from self._fitting(start, start + 1, 55)
+        yield from (change for change in self.votes if change.start == start)
+
+    def _fitting(self, start: int, end: int, likeness: int) -> Iterator[Change]:
+        """Words that sound like these and that the references have beside their neighbours, where these are not."""
+        shape = outline("".join(self.words[start:end]))
+        after = self.counts.following.get(self.likely[start - 1][-1], {}) if start else {}
+        before = self.counts.preceding.get(self.likely[end][0], {}) if end < len(self.words) else {}
+        for beside, ours in ((after, self.likely[start][0]), (before, self.likely[end - 1][-1])):
+            if ours not in beside and (
+                near := process.extractOne(shape, beside, scorer=fuzz.ratio, score_cutoff=likeness)
+            ):
+                yield Change(start, end, (near[2],))
+
+    def reworded(self, change: Change) -> Words:
+        """A change amid as much context as a trigram model needs to compare it with the others at its word."""
+        start, end, words = change
+        before = [word for likely in self.likely[max(0, start - 2) : start] for word in likely]
+        return (*before, *words, *(word for likely in self.likely[end : start + LONGEST_SPAN + 2] for word in likely))
+
+    def features(self, change: Change, edit: Edit) -> list[float]:
+        start, end, result = change
+        words, counts, text, rivals = self.words, self.counts, " ".join(result), self.passage.rivals
+        word, known = words[start], counts.lm.ids
+        row = list(_ONE_HOT[edit.operation])
+        keys = contexts(words, start, end)
+        for context in keys:
+            count, seen = counts.outcomes.get(context, {}).get(text, 0), counts.seen.get(context, 0)
+            row += (log1p(count) / 2, log1p(seen) / 3, count / (seen + 0.5), count > 0)
+        rare = counts.seen.get(word, 0) < RARE and end == start + 1
+        distance, count = counts.by_analogy(word).get(result, (4, 0)) if rare else (4, 0)
+        votes = len(rivals) - self.disputed[start] if edit is KEEP else self.votes.get(change, 0)
+        return [
+            *row,
+            (4 - distance) / 2,
+            log1p(count) / 2,
+            counts.by_ending.get(word[-2:], {}).get(edit, 0.0) if rare else 0.0,
+            votes / (len(rivals) + 0.5),
+            bool(rivals and change in rivals[0]),
+            log1p(len(rivals)),
+            self.passage.rank > 0,
+            fuzz.ratio(keys[0], text) / 100,
+            fuzz.ratio(outline(keys[0]), outline(text)) / 100,
+            log1p(len(keys[0])) / 2,
+            end - start - 1,
+            min(len(result), 4) - 1,
+            all(each in known for each in result),
+            log1p(len(counts.following.get(result[-1], ()))) / 3 if result else 0.0,
+            start > 0 and self.likely[start][0] in counts.following.get(self.likely[start - 1][-1], ()),
+            start > 0 and bool(result) and result[0] in counts.following.get(self.likely[start - 1][-1], ()),
+            end < len(words) and bool(result) and result[-1] in counts.preceding.get(self.likely[end][0], ()),
+            word in words[start + 1 : start + 3],
+            start == 0,
+            end == len(words),
+        ]

@@ -34,7 +34,7 @@ class UnreadableError(CascadeError):
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Say that a name is not known, with the nearest valid one or else all of them."""
     names = sorted(known)
-    if near := get_close_matches(name, names, n=1):
+    if near := get_close_matches(name.lower(), names, n=1):
         return f"unknown {what} '{name}'; did you mean '{near[0]}'?"
     return f"unknown {what} '{name}'; " + (f"choose from {', '.join(names)}" if names else "there are none")
 

@@ -25,6 +25,11 @@ def models_folder() -> Path:
     return Path(os.environ.get("CASCADE_MODELS") or user_cache_path("cascade") / "models").expanduser().absolute()
 
 
+def typed_path(text: str | os.PathLike[str], base: Path = Path()) -> Path:
+    """A path as a user typed it. `~$draft.tsv` is a file's name, though `Path.expanduser` would refuse it."""
+    return base / os.path.expanduser(text)  # noqa: PTH111
+
+
 def unique_names(paths: Sequence[Path]) -> list[str]:
     """Each file's stem; where stems collide, with its folder, then its extension, then a number."""
     paths = [path.absolute() for path in paths]

@@ -10,9 +10,9 @@ import msgspec
 
 from cascade.engine.store import Store
 from cascade.errors import CascadeError, unknown
-from cascade.files import unique_names
+from cascade.files import typed_path, unique_names
 from cascade.formats import Format, Source, formats
-from cascade.languages import language_code
+from cascade.languages import language_code, language_in_name
 from cascade.records import Audio, Form, Kind, Record
 from cascade.textfile import extension
 from cascade.typedfile import Header, Records, TypedFile
@@ -55,6 +55,8 @@ def load(
         items = [msgspec.structs.replace(item, language=language) for item in items] if language else items
         return Loaded((Store().put_records(Header(items[0].kind, form=form or Form()), items),), ("input",))
 
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        raise CascadeError("an input is a path or a list of paths")
     skipped: list[CascadeError] = []
     files: list[TypedFile] = []
     paths, names, used = set[Path](), [], []
@@ -90,6 +92,8 @@ def _sources(
         spoken = language_code(own.pop("language")) if "language" in own else language
         source = Source(path, name, language=spoken, options=own, column=column, base=base, skipped=skipped)
         format, source = _identify(source, kinds)
+        if not spoken and source.kind != "audio" and not format.header:
+            source = replace(source, language=language_in_name(path.name))
         kinds = [source.kind]
         yield format, source
 
@@ -115,7 +119,7 @@ def _split_options(text: str, base: Path) -> tuple[Path, dict[str, str]]:
     if not (base / text).exists() and "=" in text.partition("#")[2]:
         name, _, suffix = text.rpartition("#")
         options = {key: value for key, _, value in (option.partition("=") for option in suffix.split(","))}
-    path = base / Path(name).expanduser()
+    path = typed_path(name, base)
     if not name or not path.exists():
         raise CascadeError("does not exist", path)
     if not path.is_file() and not path.is_dir():

@@ -7,6 +7,9 @@ from cascade.errors import CascadeError
 
 UNSPACED = frozenset({"zh", "yue", "ja", "th", "lo", "my", "km", "bo"})
 
+# Codes that are unlikely to mean anything else in a file's name.
+_IN_NAMES = "ar bg ca cs da de el en es et fa fi fr he hr hu it ja ko lt lv nl pl pt ro ru sk sl sr sv th tr uk vi zh"
+
 _CODE_PAGES = {
     "cp1250": "bs cs hr hu pl ro sk sl sq",
     "cp1251": "be bg kk mk ru sr uk",
@@ -35,6 +38,12 @@ def language_code(name: str) -> str:
             language = Lang(candidate)
             return str(language.pt1 or language.pt3 or language.pt2t or language.pt5)
     raise CascadeError(f"unknown language '{name}'; give a code such as fr or a name such as French")
+
+
+def language_in_name(filename: str) -> str | None:
+    """The language that a name such as `tst2010.fr` or `talk.pt-BR.srt` states."""
+    endings = filename.lower().removesuffix(".gz").split(".")[1:][-2:]
+    return next((code for ending in reversed(endings) if (code := ending.partition("-")[0]) in _IN_NAMES.split()), None)
 
 
 def language_name(code: str) -> str:

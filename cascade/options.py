@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 import msgspec
 
 from cascade.errors import CascadeError, unknown
+from cascade.files import typed_path
 from cascade.interface import Configurable, Language, Model, ShellCommand
 from cascade.languages import language_code
 from cascade.records import Kind
@@ -137,7 +138,7 @@ def _convert(value: Any, hint: Any, base: Path, link: Linker | None) -> Any:
     if link and (linked := link(value, bare)) is not None:
         return linked
     if bare in (Path, Model) and isinstance(value, str | Path):
-        path = base / Path(value).expanduser()
+        path = typed_path(value, base)
         if path.exists():
             return bare(path.absolute())
         if bare is Model:

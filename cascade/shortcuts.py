@@ -99,7 +99,8 @@ def _deliver(recipe: Recipe, text: str, source: Loaded, destination: Destination
     if "text" not in writes and "audio" in writes:
         recipe, end = recipe.vary({"speak": {"stage": "speak", "input": f"${text}"}}), "speak"
     elif "subtitles" in writes and destination and destination.format.name != "jsonl":
-        end = "subtitles"
+        # The beam's runners-up cost nothing, and give a shorter wording where there is no time to read the best.
+        recipe, end = recipe.vary({"mt.nbest": 4} if text == "mt" else {}), "subtitles"
     if (swapped := set.get("asr.stage", "whisper")) != "whisper" and "asr.model" in _settings(recipe):
         set = {"asr.stage": swapped, "asr.model": _settings(recipe)["asr.model"], **set}
     plan = make_plan(recipe.vary(set), [end])

@@ -10,7 +10,7 @@ from cascade.textfile import MAX_LINE, read_lines
 
 _DELIMITERS = "\t;,|"
 _TITLE_LINES = 20
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_QUOTED_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
 
 
 def column_name(cell: str) -> str:
@@ -44,7 +44,7 @@ def read_table(
     quoted = delimiter != "\t" or _saved_with_quotes(lines[index:])
     csv.field_size_limit(MAX_LINE)
     reader = csv.reader(
-        (f"{line} " if line.count('"') % 2 and not line.endswith('"') else line for line in lines[index + 1 :]),
+        (f"{line}\n" for line in lines[index + 1 :]),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         strict=True,
@@ -53,7 +53,7 @@ def read_table(
     number = index + 2
     try:
         for raw in reader:
-            cells = [cell.strip() for cell in raw]
+            cells = [cell.replace("\n", " ").strip() for cell in raw]
             if any(cells[len(columns) :]):
                 raise CascadeError(f"the row has {len(cells)} cells but the header has {len(columns)}", path, number)
             if any(cells):
@@ -73,5 +73,10 @@ def text_cell(text: str) -> str:
 
 def _saved_with_quotes(lines: list[str]) -> bool:
     """Quotes in a TSV file are text, unless every one of them is a spreadsheet's quoting."""
-    cells = [cell for line in lines if '"' in line for cell in line.split("\t") if '"' in cell]
-    return all(map(_QUOTED.fullmatch, cells)) and ('"' in lines[0] or any('""' in cell for cell in cells))
+    text = "\n".join(lines)
+    cells = _QUOTED_CELL.findall(text)
+    if sum(cell.count('"') for cell in cells) != text.count('"'):
+        return False
+    if any("\n" in cell and "\t" in cell for cell in cells):  # speech that is quoted from one row to a later one
+        return False
+    return '"' in lines[0] or any(re.search('["\n\t]', cell[1:-1]) for cell in cells)

@@ -73,6 +73,8 @@ def _decode(data: bytes, path: Path, language: str | None) -> str:
     encodings = ["utf_8", "utf_16", code_page(language)]
     matches = from_bytes(data, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
     match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if match is None or "\0" in (text := str(match)):
+    if match is None:
         raise CascadeError(f"is not text in UTF-8, UTF-16 or {encodings[-1]}", path)
+    if (nul := (text := str(match)).find("\0")) >= 0:
+        raise CascadeError("has a NUL character, so it is not plain text", path, text.count("\n", 0, nul) + 1)
     return text

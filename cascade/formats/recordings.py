@@ -2,13 +2,12 @@
 
 import codecs
 import math
-import os.path
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cascade.files import digest, unique_names
+from cascade.files import digest, typed_path, unique_names
 from cascade.formats import Format, Source
 from cascade.records import Audio, Kind
 from cascade.textfile import extension
@@ -26,7 +25,7 @@ def locate(source: Source, name: str, line: int, folders: Sequence[Path] = ()) -
     spellings = (name, unicodedata.normalize("NFD", name), name.replace("\\", "/"))
     for folder in (source.path.parent, *folders):
         for spelling in spellings:
-            if os.path.isfile(path := folder / os.path.expanduser(spelling)):  # noqa: PTH111, PTH113 (never raise)
+            if (path := typed_path(spelling, folder)).is_file():
                 return str(path.absolute()), digest(path)
     source.skipped.append(source.error(f"the recording '{name}' does not exist", line))
     return str((source.path.parent / name).absolute()), ""

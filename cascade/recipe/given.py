@@ -7,6 +7,7 @@ from typing import Any, cast, get_args
 import msgspec
 
 from cascade.errors import CascadeError, unknown
+from cascade.files import typed_path
 from cascade.inputs import Loaded, load
 from cascade.interface import Model
 from cascade.options import read_boolean
@@ -44,7 +45,7 @@ class Given:
         """An input that is passed on as it is: a model, or a file such as a glossary."""
         setting = self._path(name)
         value = setting.value[-1] if isinstance(setting.value, list) else setting.value
-        if (path := setting.base / Path(value).expanduser()).exists():
+        if (path := typed_path(value, setting.base)).exists():
             return cast(Path | Model, hint(path.absolute()))
         if hint is Model:
             return Model(value)

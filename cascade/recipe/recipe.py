@@ -78,7 +78,7 @@ class Recipe:
                 steps = _place(steps, name, _merged(steps.get(name), settings))
             elif settings:
                 first = next(iter(settings.values()))
-                raise first.error(unknown("step", name, steps) + " A new step needs a stage." * bool(first.file))
+                raise first.error(f"{name}: a new step needs a stage" if first.file else unknown("step", name, steps))
         fed = {source for name in self.steps for source in self.sources(name)}
         return replace(self, steps=steps, intermediate=self.intermediate | fed)
 

@@ -49,9 +49,16 @@ def test_a_manifest_as_people_save_it_reads_like_a_clean_one(name):
     assert spans == [("é.wav", "é", 0.5, 1.25), ("é.wav", "é", 2, 3)]
 
 
-def test_a_cell_may_span_lines():
-    write(Path("m.csv"), 'id,text\na,"one\ntwo"\nb,"three "\n')
-    assert [row.text for row in load("m.csv", "text")] == ["one two", "three"]
+@pytest.mark.parametrize(
+    ("name", "content", "texts"),
+    [
+        ("m.csv", 'id,text\na,"one\ntwo"\nb,"three "\n', ["one two", "three"]),
+        ("m.tsv", 'id\ttext\na\t"one\ntwo"\nb\tthree\n', ["one two", "three"]),
+        ("m.tsv", 'id\ttext\na\t"One.\nb\tTwo."\n', ['"One.', 'Two."']),
+    ],
+)
+def test_a_cell_may_span_lines_but_quoted_speech_may_span_rows(name, content, texts):
+    assert [row.text for row in load(write(Path(name), content), "text")] == texts
 
 
 def test_common_voice_and_covost_columns():
@@ -157,6 +164,8 @@ def test_the_fisher_references_stay_aligned():
 def test_a_windows_file_is_read_in_its_language():
     Path("a.txt").write_bytes("Zażółć gęślą jaźń\n".encode("cp1250"))
     assert [row.text for row in load("a.txt", "text", "pl")] == ["Zażółć gęślą jaźń"]
+    named = Path("a.txt").rename("a.pl.txt")
+    assert [(row.text, row.language) for row in load(named, "text")] == [("Zażółć gęślą jaźń", "pl")]
 
 
 def test_limits_on_size(monkeypatch):

@@ -115,7 +115,7 @@ def convert(
     kinds = [
         kind for kind in ("lattice", "subtitles", "audio", "text", "parallel") if kind in destination.format.writes
     ]
-    records = load(input, [*kinds, *destination.format.writes], language)
+    records = load(input, [*kinds, *destination.format.writes, "lattice"], language)
     if records.skipped:
         raise records.skipped[0]
     return destination.write(records, records.paths)

@@ -133,6 +133,8 @@ def _convert(value: Any, hint: Any, base: Path, link: Linker | None) -> Any:
     if origin in (tuple, list):
         items = value.split(",") if isinstance(value, str) else value if isinstance(value, list | tuple) else [value]
         return origin(_convert(item, arguments[0], base, link) for item in items if item != "")
+    if origin is dict and isinstance(value, str) and "=" in value:
+        value = {key: item for key, _, item in (pair.partition("=") for pair in value.split(","))}
     if origin is dict and isinstance(value, Mapping):
         return {key: _convert(item, arguments[1], base, link) for key, item in value.items()}
     if link and (linked := link(value, bare)) is not None:

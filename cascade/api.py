@@ -18,6 +18,7 @@ from cascade.recipe.graph import Plan
 from cascade.recipe.plan import make_plan
 from cascade.recipe.reading import built_in, read_recipe
 from cascade.recipe.recipe import Recipe, Setting
+from cascade.report.page import write_report
 
 
 class IncompleteError(CascadeError):
@@ -68,6 +69,7 @@ def run(
     finished = run_plan(plan, cluster)
     if output is not None:
         write_folder(finished, Path(output))
+        write_report(finished, Path(output))
     return complete(finished)
 
 

@@ -22,7 +22,7 @@ _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{1,7}|#x[0-9a-fA-F]{1,6})
 
 def _read(source: Source) -> Iterator[Text]:
     text = read_text(source.path, source.language)
-    document, language, count, documents = source.name, source.language, 0, set()
+    document, language, count, documents = source.name, source.language, 0, set[str]()
 
     def error(cause: str, tag: re.Match[str]) -> CascadeError:
         return source.error(cause, text.count("\n", 0, tag.start()) + 1)

@@ -10,6 +10,7 @@ from cascade.records import Hypothesis, Kind, Text, Word
 from cascade.textfile import extension, first_lines
 
 _ALTERNATION = {"<ALT_BEGIN>": "{", "<ALT>": "/", "<ALT_END>": "}"}
+_LABELS = re.compile(r"^<\S*>(\s+|$)")
 _UTTERANCE = re.compile(r"\((?=[\w.-]*\d)(?=[\d.-]*[A-Za-z_]|\d+-\d+-)[\w.-]{1,200}\)\s*$")  # but not a year
 
 
@@ -38,13 +39,13 @@ def read_trn(source: Source) -> Iterator[Text]:
 def read_stm(source: Source) -> Iterator[Text]:
     recordings: dict[str, list[Text]] = {}
     for number, line in _lines(source):
-        if len(fields := line.split()) < 5:
+        if len(fields := line.split(maxsplit=5)) < 5:
             raise source.error("an stm line holds a file, a channel, a speaker, a start, an end and then words", number)
         file, channel, speaker, *_ = fields
         start, end = (_number(source, number, field) for field in fields[3:5])
         if end < start:
             raise source.error(f"the segment ends at {end} s, before its start at {start} s", number)
-        words = fields[6:] if fields[5:] and fields[5][0] == "<" and fields[5][-1] == ">" else fields[5:]
+        words = _LABELS.sub("", "".join(fields[5:]))
         segments = recordings.setdefault(file, [])
         id = f"{file}-{len(segments) + 1}"
         segments.append(
@@ -58,7 +59,7 @@ def read_stm(source: Source) -> Iterator[Text]:
                 end=end,
                 speaker=speaker,
                 channel=channel,
-                hypotheses=(Hypothesis(" ".join(words)),) if words else (),
+                hypotheses=(Hypothesis(words),) if words else (),
             )
         )
     for segments in recordings.values():

@@ -81,7 +81,7 @@ def measure(name: str, metric: Metric[Any, Any], system: Side, references: Seque
         metric=name.lower(),
         score=metric.compute(totals),
         signature="|".join([name.lower(), *(f"{key}:{_stated(value)}" for key, value in settings.items())]),
-        options={key: str(value) if isinstance(value, Path) else value for key, value in asdict(metric).items()},  # type: ignore[call-overload]
+        options={key: str(value) if isinstance(value, Path) else value for key, value in asdict(metric).items()},
         details={"segments": len(pairs), "interval": interval(metric.compute, statistics)}
         | metric.details(totals, pairs),
         ids=tuple(pair.id for pair in pairs),

@@ -5,13 +5,12 @@ a stage's are, and a metric is found under its name in the entry-point group `ca
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from cascade.files import digest
 from cascade.interface import Configurable, Language
-from cascade.options import declared
 from cascade.records import Kind, Text
 from cascade.typedfile import Records
 
@@ -85,7 +84,7 @@ class Metric(Configurable, Generic[H, R]):
 
     def settings(self) -> Mapping[str, object]:
         """What the signature states: whatever decides the score."""
-        values = {name: getattr(self, name) for name in declared(type(self)) if name != "language"}
+        values = {name: value for name, value in asdict(self).items() if name != "language"}
         return {name: digest(value)[:8] if isinstance(value, Path) else value for name, value in values.items()}
 
 

@@ -40,8 +40,16 @@ def has_alternations(text: str) -> bool:
 
 def parse(text: str, tokenise: Callable[[str], Sequence[Token]]) -> Network:
     """A text's network. `tokenise` reads the stretches between its braces and slashes."""
-    tokens, before, ends = [Token("")], [(0,)], (0,)
+    ends: tuple[int, ...] = (0,)
+    tokens, before = [Token("")], [ends]
     open: list[tuple[tuple[int, ...], list[int]]] = []  # where each open alternation starts, and its branches' ends
+
+    def add(token: Token) -> None:
+        nonlocal ends
+        tokens.append(token)
+        before.append(ends)
+        ends = (len(tokens) - 1,)
+
     for piece in re.split("([{}])", text) if has_alternations(text) else [f" {text}"]:
         for part in re.split("(/)", piece) if open else [piece]:
             if part == "{":
@@ -49,14 +57,12 @@ def parse(text: str, tokenise: Callable[[str], Sequence[Token]]) -> Network:
             elif open and part in ("/", "}"):
                 start, branches = open[-1]
                 if ends == start:
-                    tokens, before, ends = [*tokens, Token(NULL)], [*before, ends], (len(tokens),)
+                    add(Token(NULL))
                 branches += ends
                 ends = start if part == "/" else tuple(open.pop()[1])
             else:
                 for token in tokenise(part):
-                    tokens.append(token)
-                    before.append(ends)
-                    ends = (len(tokens) - 1,)
+                    add(token)
     return Network(tokens, before, ends)
 
 

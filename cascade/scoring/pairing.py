@@ -1,5 +1,6 @@
 """Decides what is scored against what. Nothing on either side is left out without an error or a warning."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from itertools import accumulate, pairwise
@@ -16,7 +17,7 @@ from cascade.scoring.metric import Pair, Side
 from cascade.scoring.resegment import resegment
 from cascade.scoring.timing import by_time, folded, some, warn_of_silence
 
-_IGNORED = "ignore_time_segment_in_scoring"
+_IGNORED = re.compile("ignore_?time_?segment_?in_?scoring", re.IGNORECASE)
 
 
 def pair_texts(
@@ -49,7 +50,7 @@ def pair_texts(
     return [
         Pair(column[0].id, text, column, origins)
         for (text, origins), column in zip(found, columns, strict=True)
-        if column[0].channel is None or _IGNORED not in column[0].text.lower()
+        if column[0].channel is None or not _IGNORED.search(column[0].text)
     ]
 
 
@@ -153,7 +154,7 @@ def _untitled(side: Side, documents: dict[str, list[int]], strict: bool) -> bool
 
 
 def _whole(texts: Iterable[Text], id: str) -> Text:
-    kept = [text for text in texts if _IGNORED not in text.text.lower()]
+    kept = [text for text in texts if not _IGNORED.search(text.text)]
     return rows.merge(kept, id) if kept else Text(id=id)
 
 

@@ -1,10 +1,10 @@
 """Word and character error rates, with the counts of NIST's sclite."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
-from string import ascii_lowercase, ascii_uppercase
 from typing import Annotated, Any, Literal
 
 from msgspec.structs import replace
@@ -18,9 +18,11 @@ from cascade.scoring.metric import Pair, Side, TextMetric
 from cascade.scoring.network import NULL, Token, align_networks, parse
 from cascade.scoring.normalise import Normaliser, normaliser
 
+log = logging.getLogger(__name__)
+
 COUNTS = ("correct", "substitutions", "deletions", "insertions")
 _CONFUSIONS = 20
-_ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
+_WORD = re.compile(r"\S+", re.ASCII)  # a no-break space parts no words
 _TAGS = re.compile(r"(?<!\\);.*")  # sclite reads `word;tag;tag`
 
 
@@ -30,7 +32,7 @@ class Wer(TextMetric):
     higher_is_better = False
 
     normalise: Annotated[Normaliser, "Even out both texts first, as was done for Whisper's results."] = "none"
-    case: Annotated[Literal["fold", "ascii", "keep"], "Ignore case in any script, in ASCII only, or not."] = "fold"
+    case: Annotated[Literal["ascii", "all", "keep"], "Ignore case: of A to Z as sclite does, of all, or not."] = "ascii"
     optional: Annotated[bool, "Count a word in brackets as correct if it is left out (sclite -D)."] = False
     fragments: Annotated[bool, "Let a fragment such as `th-` match any word that it is part of (sclite -F)."] = False
     glm: Annotated[Path | None, "A file of NIST mapping rules to apply to both texts."] = None
@@ -41,6 +43,8 @@ class Wer(TextMetric):
             hypothesis = _mapped(hypothesis, self.glm, "hyp")
             references = [_mapped(reference, self.glm, "ref") for reference in references]
         pairs = super().pair(hypothesis, references, resegment)
+        if self.case == "ascii" and self.normalise == "none" and any(map(_differs_in_other_capitals, pairs)):
+            log.warning("as in sclite, only A to Z are compared without case; set case=all for the other letters")
         if resegment or not any(isinstance(record, Lattice) for record in hypothesis.records[:1]):
             return pairs
         lattices = {lattice.row or lattice.id: lattice for lattice in hypothesis.records}
@@ -66,15 +70,16 @@ class Wer(TextMetric):
 
     def settings(self) -> Mapping[str, object]:
         settings = {name: value for name, value in super().settings().items() if name != "show"}
-        return settings | ({"case": "turkish"} if self.case == "fold" and self.language in ("tr", "az") else {})
+        return settings | ({"case": "turkish"} if self.case == "all" and self.language in ("tr", "az") else {})
 
     def words(self, text: str) -> list[str]:
         """The units that are compared, in a text without alternations."""
         text = self._fold(text if self.normalise == "none" else normaliser(self.normalise)(text))
+        words = text.split() if text.isascii() else _WORD.findall(text)
         if ";" not in text and "*" not in text and "\\" not in text:
-            return text.split()
-        words = (_TAGS.sub("", word).replace("\\", "") for word in text.split())
-        return [word.removesuffix("*") or word for word in words]
+            return words
+        untagged = (_TAGS.sub("", word).replace("\\", "") for word in words)
+        return [word.removesuffix("*") or word for word in untagged]
 
     def tokens(self, text: str) -> list[Token]:
         if text.strip() == NULL:
@@ -103,8 +108,8 @@ class Wer(TextMetric):
         return steps.count("C"), steps.count("S"), steps.count("D"), steps.count("I")
 
     def _fold(self, text: str) -> str:
-        if self.case != "fold":
-            return text.translate(_ASCII_LOWER) if self.case == "ascii" else text
+        if self.case != "all":
+            return text if self.case == "keep" else text.encode().lower().decode()
         return (text.replace("I", "ı").replace("İ", "i") if self.language in ("tr", "az") else text).lower()
 
     def _oracle(self, pair: Pair[Text, Text]) -> Sequence[int]:
@@ -156,6 +161,14 @@ class Cer(Wer):
 
 def _named(totals: Sequence[float]) -> dict[str, int]:
     return {"length": int(sum(totals[:3])), **dict(zip(COUNTS, map(int, totals), strict=True))}
+
+
+def _differs_in_other_capitals(pair: Pair[Text, Text]) -> bool:
+    texts = pair.hypothesis.text, pair.references[0].text
+    if texts[0].isascii() or texts[1].isascii():
+        return False
+    ours, theirs = (set(text.encode().lower().decode().split()) for text in texts)
+    return not {word.lower() for word in ours - theirs}.isdisjoint(word.lower() for word in theirs - ours)
 
 
 def _changed(hypotheses: Sequence[Hypothesis]) -> float:

@@ -14,6 +14,8 @@ from cascade.scoring.wer import COUNTS
 
 needs_sclite = pytest.mark.skipif(not shutil.which("sctk"), reason="needs sctk")
 BOTH = {"fragments": True, "optional": True}
+PARTS = ["all", "file1", "file1chanA", "file1chanb", "file2", "file2chanA", "file2chanB"]
+MISSING = enumerate([*(f"-miss{part}" for part in PARTS), ""], 2)
 CASES = [
     ("test1", "csrnab.ref", "csrnab.hyp", {}),
     ("test3", "lvc_ref.stm", "lvc_hyp.ctm", {}),
@@ -23,18 +25,11 @@ CASES = [
     ("test7_r", "tests.hyp", "tests.ref", BOTH),
     ("test7_noD", "tests.ref", "tests.hyp", {"fragments": True}),
     *((f"test7-utf8-{n}bytes", f"tests.ref.utf8-{n}bytes", f"tests.hyp.utf8-{n}bytes", BOTH) for n in (2, 3, 4)),
-    ("test8", "csrnab1.ref", "csrnab1.hyp", {}),
-    ("test14_d", "lvc_refr.stm", "lvc_hypr.ctm", {}),
     ("test15_a", "test.cantonese.stm", "test.cantonese.ctm", {}),
-    ("test15_c", "test.turkish.ref", "test.turkish.hyp", {"language": "tr"}),
-    ("test15_d", "test.ukranian.ref", "test.ukranian.hyp", {}),
-    *(
-        (f"test16_{n}", "stm2ctm_missing.ref.stm", f"stm2ctm_missing.hyp{part}.ctm", {})
-        for n, part in enumerate(
-            [f"-miss{part}" for part in ["all", "file1", "file1chanA", "file1chanb", "file2", "file2chanA", "file2chanB"]] + [""], 2
-        )
-    ),
-    ("test17", "test.vietnamese.ref.trn", "test.vietnamese.hyp.trn", {}),
+    ("test15_c", "test.turkish.ref", "test.turkish.hyp", {"case": "all", "language": "tr"}),
+    ("test15_d", "test.ukranian.ref", "test.ukranian.hyp", {"case": "all"}),
+    *((f"test16_{n}", "stm2ctm_missing.ref.stm", f"stm2ctm_missing.hyp{part}.ctm", {}) for n, part in MISSING),
+    ("test17", "test.vietnamese.ref.trn", "test.vietnamese.hyp.trn", {"case": "all"}),
 ]
 
 
@@ -79,7 +74,12 @@ def test_results_that_sclite_ships(case, ref, hyp, options):
         ("wer", "lvc_ref.stm", "lvc_hypc.ctm", "", {}),
         ("wer", "lvc_refm.stm", "lvc_hypm.ctm", "", {}),
         ("wer", "lvc_ref.stm", "lvc_hyp.ctm", "-F -D", BOTH),
-        ("wer", "test.ukranian.ref", "test.ukranian.hyp", "-e utf-8", {"case": "ascii"}),
+        ("wer", "test.ukranian.ref", "test.ukranian.hyp", "-e utf-8", {}),
+        ("wer", "lvc_refr.stm", "lvc_hypr.ctm", "", {}),
+        ("wer", "demo.ref.txt", "demo.hyp.txt", "-s", {"case": "keep"}),
+        ("wer", "csrnab1.ref", "csrnab1.hyp", "", {}),
+        ("cer", "csrnab1.ref", "csrnab1.hyp", "-c", {}),
+        ("cer", "csrnab.ref", "csrnab.hyp", "-c", {}),
         ("cer", "mand_ref.stm", "mand_hyp.ctm", "-e gb -c", {"language": "zh"}),
         ("cer", "mand_ref.stm", "mand_hyp.ctm", "-e gb -c NOASCII", {"language": "zh", "ascii_words": True}),
         ("cer", "mand_ref.stm", "mand_hyp.ctm", "-e gb -c DH", {"language": "zh", "hyphens": False}),

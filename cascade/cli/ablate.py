@@ -1,0 +1,38 @@
+import time
+from pathlib import Path
+from typing import Any
+
+import click
+
+from cascade import api
+from cascade.ablation import ablate, plan_ablation
+from cascade.cli import common
+
+
+@click.command("ablate")
+@click.argument("recipe", type=click.Path())
+@common.input_option
+@click.option("--from", "language", metavar="LANG", help="The language of the recipe's first input.")
+@common.set_option()
+@click.option("-o", "--output", type=click.Path(), help="The folder for results; runs/<recipe> by default.")
+@click.option(
+    "--leave-one-out/--no-leave-one-out",
+    default=None,
+    help="Leave out each step in turn. On by default if the recipe has neither variants nor a grid.",
+)
+@click.option("--loss/--no-loss", default=True, help="Also translate manual transcripts, where there are any.")
+@click.option("--dry-run", is_flag=True, help="Check the variants and list them, without running them.")
+@common.cluster_option
+def command(
+    output: str | None, leave_one_out: bool | None, loss: bool, dry_run: bool, cluster: str | None, **arguments: Any
+) -> None:
+    """Run a recipe's variants, with shared steps run once, and compare their scores with the baseline's."""
+    recipe, started = api.prepare(**arguments), time.perf_counter()
+    if dry_run:
+        for test_set, plans in plan_ablation(recipe, leave_one_out, loss).items():
+            for name, plan in plans.items():
+                click.echo(f"{test_set + ': ' if test_set else ''}{name}: {' '.join(plan.nodes)}")
+        return
+    folder = Path(output or Path("runs", recipe.name))
+    click.echo(ablate(recipe, output=folder, cluster=cluster, leave_one_out=leave_one_out, loss=loss))
+    common.report_written([folder / "report.html", folder / "table.{md,csv,tex,json}"], started)

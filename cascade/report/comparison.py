@@ -1,0 +1,85 @@
+"""An ablation's result: a row for each variant on each test set, with its scores set against the baseline's."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cascade.engine.run import Run
+from cascade.records import Score
+from cascade.scoring.api import compare, find_metric
+from cascade.variants import ORACLES
+
+
+class Cell(NamedTuple):
+    score: Score
+    difference: float | None = None  # from the baseline
+    p_value: float | None = None
+
+    @property
+    def direction(self) -> int:
+        """1 where a higher score is better, else -1."""
+        return 1 if find_metric(self.score.metric, {}).higher_is_better else -1
+
+
+@dataclass(frozen=True)
+class Row:
+    set: str
+    variant: str
+    run: Run
+    cells: dict[str, Cell]  # by score step
+
+    @property
+    def seconds(self) -> float:
+        """What the variant would take alone, with nothing cached and without its scoring."""
+        return sum(result.seconds for name, result in self.run.steps.items() if name not in self.cells)
+
+
+class Loss(NamedTuple):
+    set: str
+    step: str
+    cause: str
+    cost: float  # in points of the score; negative if mending it made the score worse
+
+
+@dataclass(frozen=True)
+class Ablation:
+    """Printing it gives the table."""
+
+    recipe: str
+    rows: list[Row]
+
+    @property
+    def steps(self) -> list[str]:
+        """The score steps, which are the table's columns."""
+        return list(dict.fromkeys(step for row in self.rows for step in row.cells))
+
+    def losses(self) -> Iterator[Loss]:
+        """What each part of the manual transcript gained over the parts before it."""
+        for step in self.steps:
+            gained: dict[str, float] = {}
+            for row in self.rows:
+                if row.variant in ORACLES and (cell := row.cells.get(step)) and cell.difference is not None:
+                    gain = cell.difference * cell.direction
+                    yield Loss(row.set, step, ORACLES[row.variant][1], gain - gained.get(row.set, 0))
+                    gained[row.set] = gain
+
+    def __str__(self) -> str:
+        from cascade.report.tables import markdown
+
+        return markdown(self).rstrip()
+
+
+def compare_runs(test_set: str, runs: Mapping[str, Run]) -> Iterator[Row]:
+    """A row for each run. The first is the baseline."""
+    baseline: dict[str, Score] | None = None
+    known: dict[tuple[str, str], Cell] = {}
+    for variant, run in runs.items():
+        results = {name: result for name, result in run.steps.items() if result.node.header.kind == "scores"}
+        scores = {name: score for name in results for score in run[name]}
+        cells = {name: Cell(score) for name, score in scores.items()}
+        for name in scores.keys() & (baseline or {}).keys():
+            if (key := (name, results[name].key)) not in known and baseline:
+                known[key] = Cell(scores[name], *compare(baseline[name], scores[name]).values())
+            cells[name] = known[key]
+        baseline = scores if baseline is None else baseline
+        yield Row(test_set, variant, run, cells)

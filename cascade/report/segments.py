@@ -1,0 +1,113 @@
+"""Follows each scored segment back through a run, to what every step made of it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from cascade import rows
+from cascade.confusion import confusion_network
+from cascade.engine.run import Run
+from cascade.lattices import prune
+from cascade.marks import bare
+from cascade.records import Audio, Hypothesis, Lattice, Score, Text
+from cascade.scoring.pairing import text_of
+from cascade.scoring.resegment import resegment
+from cascade.variants import chain
+
+_ALTERNATIVES = 4  # shown beside the best, in an n-best list or a slot of a confusion network
+_ARCS = 300_000  # lattices are drawn until they add up to this
+_BEAM = 7.0
+
+
+class Clip(NamedTuple):
+    audio: Audio
+    start: float | None
+    end: float | None
+
+
+class Trace:
+    """The steps up to one, each cut into the same units: those of a score, or else the step's own rows."""
+
+    def __init__(self, run: Run, step: str, score: Score | None) -> None:
+        outputs = {name: run[name] if name in run.steps else run.plan.inputs[name] for name in chain(run.plan, step)}
+        self._translators = {name for name, node in run.plan.nodes.items() if node.stage_name == "translate"}
+        self._root = next(iter(outputs.values()))
+        self._records = {n: list(r) for n, r in outputs.items() if r.header.kind in ("text", "lattice", "subtitles")}
+        self._rows: dict[str, list[Text]] = {}
+        later: list[Text] | None = None
+        for name, records in reversed(self._records.items()):
+            own = list(rows.by_row(map(text_of, records)))
+            later = self._rows[name] = own if later is None else _recut(own, later)
+        last = self._rows[step]
+        places = {row.id: place for place, row in enumerate(last)}
+        self.ids = list(score.ids) if score else [row.id for row in last]
+        self._units = (
+            [[places[id] for id in origins if id in places] for origins in score.origins]
+            if score
+            else [[place] for place in range(len(last))]
+        )
+
+    def stages(self) -> Iterator[dict[str, Any]]:
+        """For each step in order: its text for each unit, with its other hypotheses or its lattice."""
+        for name, records in self._records.items():
+            found = self._rows[name]
+            stage: dict[str, Any] = {
+                "name": name,
+                "translated": name in self._translators,
+                "text": [" ".join(found[place].text for place in unit) for unit in self._units],
+            }
+            single = [found[unit[0]] if len(unit) == 1 else None for unit in self._units]
+            if any(row and row.hypotheses[1:] for row in single):
+                stage["others"] = [row and [h.text for h in row.hypotheses[1 : 1 + _ALTERNATIVES]] for row in single]
+            if records and isinstance(records[0], Lattice):
+                drawn = _networks(records)
+                stage["networks"] = [
+                    [slot for p in unit for slot in drawn.get(found[p].id, ())] for unit in self._units
+                ]
+            yield stage
+
+    def clips(self) -> list[Clip | None]:
+        if self._root.header.kind != "audio":
+            return []
+        recordings = {(audio.collection, audio.row or audio.document): audio for audio in self._root}
+        clips: list[Clip | None] = []
+        for unit in self._units:
+            spoken = [[found[place] for place in unit] for found in self._rows.values()]  # the last step's first
+            first = spoken[0][0] if unit else Text(id="")
+            audio = recordings.get((first.collection, first.row or first.document))
+            timed = next((texts for texts in spoken if texts and texts[0].start is not None), None)
+            if audio and timed and first.row is None:
+                clips.append(Clip(audio, timed[0].start, timed[-1].end))
+            else:
+                clips.append(audio and Clip(audio, audio.start, audio.end))
+        return clips
+
+
+def _recut(earlier: list[Text], later: Sequence[Text]) -> list[Text]:
+    """An earlier step's text, cut where a later step's is."""
+    if [row.id for row in earlier] == [row.id for row in later]:
+        return earlier
+    by_id = {row.id: row for row in earlier if row.row is not None}
+    if all(row.id in by_id for row in later):
+        return [by_id[row.id] for row in later]
+    documents = {row.id: row.text for row in rows.by_document(earlier)}
+    recut = []
+    for document, group in groupby(later, lambda row: row.document):
+        places = list(group)
+        pieces = resegment(documents.get(document, ""), [row.text for row in places], bare)
+        recut += [row.with_hypotheses([Hypothesis(piece)]) for row, piece in zip(places, pieces, strict=True)]
+    return recut
+
+
+def _networks(lattices: Sequence[Lattice]) -> dict[str, list[list[tuple[str, float]]]]:
+    """Each row's confusion network, as slots of words with their posteriors."""
+    drawn: dict[str, list[list[tuple[str, float]]]] = {}
+    arcs = 0
+    for lattice in lattices:
+        if (arcs := arcs + len(lattice.arcs)) > _ARCS and drawn:
+            break
+        slots = confusion_network(prune(lattice, _BEAM)) if lattice.arcs else []
+        drawn.setdefault(lattice.row or lattice.id, []).extend(
+            [(word.text, round(word.confidence or 0, 2)) for word in slot[: 1 + _ALTERNATIVES]] for slot in slots
+        )
+    return drawn

@@ -61,7 +61,7 @@ def _header(lines: list[str]) -> dict[str, str | None]:
     for cell in cells - known.keys():
         with suppress(CascadeError):
             # Nearly any three letters are some language's code, and many a name is some language's name.
-            if len(cell) != 3 and len(code := language_code(cell)) == 2:
+            if len(code := language_code(cell)) == 2 and (len(cell) != 3 or cells & {"term", "source"}):
                 known[cell] = code
     index, _, names = find_header(head[:5], known) or (0, "", [])
     columns = {name: known[name] for name in names if name in known}

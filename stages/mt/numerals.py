@@ -25,8 +25,10 @@ def localise(number: str, source: str, target: str) -> str:
 
 def mend(translation: str, sentence: str, source: str, target: str) -> str:
     """Rewrite a number that was copied with separators which give it another value in the target language."""
-    for number in set(NUMBER.findall(sentence)):
-        if re.fullmatch(r"\d{1,3}[.,]\d{3}", number):
+    numbers = dict.fromkeys(NUMBER.findall(sentence))
+    right = {localise(number, source, target) for number in numbers}
+    for number in numbers:
+        if re.fullmatch(r"\d{1,3}[.,]\d{3}", number) and number not in right:
             copied = rf"(?<![\d.,]){re.escape(number)}(?![.,]?\d)"
             translation = re.sub(copied, localise(number, source, target), translation)
     return translation

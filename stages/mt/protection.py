@@ -20,6 +20,7 @@ _PLAIN = str.maketrans(
     dict(zip("ŁłØøĐđÐðıĦħ´", "LlOoDdDdiHh'", strict=True))
     | {"Æ": "Ae", "æ": "ae", "Œ": "Oe", "œ": "oe", "Þ": "Th", "þ": "th", "ß": "ss"}
 )
+_LATIN = "[0-9A-Za-zÀ-ÖØ-öø-ɏ]"
 _TOKEN = re.compile(r"\w+|\S")
 _SPELT = re.compile(r"\w+|[^\w\s]+")
 
@@ -49,7 +50,8 @@ class Masked:
         def real(match: re.Match[str]) -> str:
             seen.add(key := match[0].lower())
             wanted = spans[key].wanted if key in spans else match[0]
-            return wanted[0].upper() + wanted[1:] if match.start() == 0 and wanted.islower() else wanted
+            opens = match.start() == 0 and match[0][0].isupper() and wanted.islower() and re.match(_LATIN, wanted)
+            return wanted[0].upper() + wanted[1:] if opens else wanted
 
         restored = re.sub(_any_of(spans), real, translation, flags=re.IGNORECASE)
         for apart, together in self.parted:
@@ -151,5 +153,4 @@ def _fold(text: str) -> str:
 
 def _any_of(texts: Iterable[str]) -> str:
     """A pattern for these texts as whole words. Only Latin letters count as touching, for scripts without spaces."""
-    letter = "[0-9A-Za-zÀ-ÖØ-öø-ɏ]"
-    return f"(?<!{letter})(?:{'|'.join(map(re.escape, sorted(texts, key=len, reverse=True)))})(?!{letter})"
+    return f"(?<!{_LATIN})(?:{'|'.join(map(re.escape, sorted(texts, key=len, reverse=True)))})(?!{_LATIN})"

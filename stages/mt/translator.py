@@ -14,6 +14,7 @@ from .letters import repair
 from .pieces import UNKNOWN
 from .plausibility import plausible
 from .protection import Masked, Protector
+from .search import Request
 
 log = logging.getLogger(__name__)
 
@@ -26,14 +27,14 @@ _EDGES = re.compile(r"([\s♪♫*#>~–—-]*+)(.*?)((?:(?<![\s♪♫])[\s♪♫
 class Translator:
     """Each sentence gets a plain try, then one with placeholders and a wider beam, and is then cut in two."""
 
-    def __init__(self, decoder: Decoder, terms: Iterable[tuple[str, str]] = (), beam: int = 2, nbest: int = 1) -> None:
-        self.decoder, self.beam, self.nbest = decoder, max(beam, nbest), nbest
+    def __init__(self, decoder: Decoder, terms: Iterable[tuple[str, str]] = (), beam: int = 4) -> None:
+        self.decoder, self.beam = decoder, beam
         self.source, self.target = decoder.direction.source, decoder.direction.target
         self.protector = Protector(decoder.direction, decoder.source.knows, terms)
 
-    def translate(self, texts: Sequence[str]) -> list[list[Candidate]]:
+    def translate(self, texts: Sequence[str], nbest: int = 1) -> list[list[Candidate]]:
         """The best translations of each text. A sentence that recurs is translated once."""
-        return self._assemble([self._sentences(text) for text in texts])
+        return self._assemble([self._sentences(text) for text in texts], nbest)
 
     def complete(self, text: str, prefix: str) -> str:
         """A translation that starts with the words of `prefix`."""
@@ -83,18 +84,18 @@ class Translator:
         inside = {at for term in self.protector.terms(" ".join(words)) for at in range(term.start + 1, term.end)}
         return {number for number, at in enumerate(accumulate(len(word) + 1 for word in words), 1) if at in inside}
 
-    def _assemble(self, texts: list[list[str]]) -> list[list[Candidate]]:
+    def _assemble(self, texts: list[list[str]], nbest: int) -> list[list[Candidate]]:
         """Translate each text's parts, and join them into its best wholes."""
         parts = {part: _EDGES.fullmatch(part).groups() for text in texts for part in text}  # type: ignore[union-attr]
         parts = {p: ("", p, "") if re.match(r"-\d", p) else edges for p, edges in parts.items()}
-        found = self._search(list(dict.fromkeys(core for _, core, _ in parts.values())))
+        found = self._search(list(dict.fromkeys(core for _, core, _ in parts.values())), nbest)
         results = []
         for text in texts:
             wholes: list[tuple[Candidate, ...]] = [()]
             for before, core, after in map(parts.__getitem__, text):
-                options = [c._replace(text=before + c.text + after) for c in found[core][: self.nbest]]
+                options = [c._replace(text=before + c.text + after) for c in found[core][:nbest]]
                 grown = [(*whole, option) for whole, option in product(wholes, options)]
-                wholes = sorted(grown, key=_mean_score, reverse=True)[: self.nbest] if self.nbest > 1 else grown
+                wholes = sorted(grown, key=_mean_score, reverse=True)[:nbest] if nbest > 1 else grown
             results.append([self._join(whole) for whole in wholes])
         return results
 
@@ -102,7 +103,7 @@ class Translator:
         text = join_words((part.text for part in parts), self.target)
         return Candidate(text, sum(part.score for part in parts), sum(part.length for part in parts))
 
-    def _search(self, sentences: list[str]) -> dict[str, list[Candidate]]:
+    def _search(self, sentences: list[str], nbest: int) -> dict[str, list[Candidate]]:
         found = {sentence: [Candidate(self._copy(sentence))] for sentence in sentences if self._wordless(sentence)}
         numbers: dict[str, list[str]] = {}
         for strict in (False, True):
@@ -110,8 +111,9 @@ class Translator:
                 s: self.protector.mask(_unshout(s), strict, numbers.get(s, ())) for s in sentences if s not in found
             }
             masks = {s: masked for s, masked in masks.items() if self.decoder.size(masked.text) <= _MAX_PIECES}
-            beam = max(self.beam, _RETRY_BEAM) if strict else self.beam
-            beams = self.decoder.translate([masked.text for masked in masks.values()], beam, unknown=not strict)
+            beam = max(self.beam, nbest, _RETRY_BEAM if strict else 1)
+            request = Request(beam, prune=nbest == 1 and not strict, unknown=not strict)
+            beams = self.decoder.translate([masked.text for masked in masks.values()], request)
             for (sentence, masked), candidates in zip(masks.items(), beams, strict=True):
                 if sound := self._sound(sentence, masked, candidates):
                     found[sentence] = sound
@@ -124,7 +126,7 @@ class Translator:
             found[sentence] = [Candidate(self._copy(sentence))]
             del halves[sentence]
         if halves:
-            found.update(zip(halves, self._assemble(list(halves.values())), strict=True))
+            found.update(zip(halves, self._assemble(list(halves.values()), nbest), strict=True))
         return found
 
     def _sound(self, sentence: str, masked: Masked, candidates: list[Candidate]) -> list[Candidate]:

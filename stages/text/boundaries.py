@@ -8,6 +8,8 @@ from itertools import pairwise
 from cascade.languages import UNSPACED
 from cascade.marks import peel
 
+from ..output.function_words import ARTICLES, CLAUSE_OPENERS, PREPOSITIONS, PROCLITICS
+
 _FINAL = re.compile(r"[.?!…。？！؟।][\"'”’“»«›)\]」』]*$")
 _CLAUSE = re.compile(r"(?:([;:；：…—–]|--|^-|\.\.)|[,，、،.?!])[\"'”’»)\]]*$")
 _INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")
@@ -20,12 +22,6 @@ _OPENERS = {
     "fr": "Alors C'est Ce Elle Elles Et Il Ils Je Mais Nous On Puis Vous",
     "de": "Aber Dann Das Der Die Er Es Ich Sie Und Wir",
     "es": "El Ella Entonces La Los Pero Y Yo",
-}
-_CONJUNCTIONS = {
-    "en": "although and because but if or so though when where which while who",
-    "fr": "alors car donc et lorsque mais ou parce puis quand qui si",
-    "de": "aber als dass denn obwohl oder und weil wenn",
-    "es": "aunque cuando mientras o pero porque que si y",
 }
 
 
@@ -63,14 +59,15 @@ def clause_starts(
 
     `pauses` holds the silence before each word. No cut falls just before a position in `joined`.
     """
-    conjunctions = _CONJUNCTIONS.get(language or "en", "").split()
+    conjunctions = CLAUSE_OPENERS.get(language or "", frozenset())
+    leaning = conjunctions.union(*(table.get(language or "", ()) for table in (ARTICLES, PREPOSITIONS, PROCLITICS)))
     merit = [0.0]
     for position, (before, after) in enumerate(pairwise(words), 1):
         mark = _CLAUSE.search(before)
         merit.append(
             (0 if not mark else 3 if mark[1] else 2)
             + (after.lower() in conjunctions)
-            - (before.lower() in conjunctions or not peel(after)[1])
+            - (before.lower() in leaning or not peel(after)[1])
             + (4 * min(pauses[position], 1) if pauses else 0)
         )
     starts, spans = [], [(0, len(words))]

@@ -38,11 +38,14 @@ def cut(segment: Text, starts: Sequence[int]) -> list[Text]:
 
 
 def project(starts: Sequence[int], best: Sequence[Word], other: Sequence[Word]) -> list[int]:
-    """The positions in another reading that match these. A word that only it has goes with the earlier part."""
+    """The positions in another reading that match these. Extra words go before a cut, unless after a mark."""
     ours, theirs = ([peel(word.text)[1].lower() for word in words] for words in (best, other))
-    matching = {}
-    for _, start, end, their_start, their_end in Levenshtein.opcodes(ours, theirs):
-        matching.update({at: min(their_start + at - start, their_end) for at in range(start, end)})
+    matching: dict[int, int] = {}
+    for block in Levenshtein.opcodes(ours, theirs):
+        if block.tag == "insert" and block.dest_start and peel(other[block.dest_start - 1].text)[2]:
+            matching[block.src_start] = block.dest_start
+        for offset, at in enumerate(range(block.src_start, block.src_end)):
+            matching.setdefault(at, min(block.dest_start + offset, block.dest_end))
     return [matching[start] for start in starts]
 
 

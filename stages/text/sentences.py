@@ -72,9 +72,9 @@ class Sentences(DocumentStage[Text, Text]):
 
         sentences: list[list[Text]] = []
         for segment, (start, end) in zip(turn, pairwise(edges), strict=True):
-            after = bisect_right(starts, start)
-            parts = cut(segment, [at - start for at in starts[after : bisect_left(starts, end)]])
-            if starts[after - 1] != start:
+            first = bisect_right(starts, start)
+            parts = cut(segment, [at - start for at in starts[first : bisect_left(starts, end)]])
+            if starts[first - 1] != start:
                 sentences[-1].append(parts.pop(0))
             sentences += [[part] for part in parts]
         return sentences

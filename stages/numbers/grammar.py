@@ -94,6 +94,15 @@ class Grammar:
     partitive: str = ""  # the "de" of "deux millions de dollars"
     written_ordinal: str = NEVER  # suffixes
 
+    @property
+    def money(self) -> str:
+        return "|".join(currency.words for currency in self.currencies) or NEVER
+
+    @property
+    def counted(self) -> str:
+        """The words that make the number before them an amount, and so no year or time."""
+        return rf"{self.percent}|{self.point}|{self.measures}|{self.everyday}|{self.money}|\w+illion\w*"
+
 
 def units(table: str) -> dict[str, Unit]:
     """From entries such as `h: heure/heures f`, separated by commas. A lone name has its plural in -s."""

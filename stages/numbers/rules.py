@@ -88,13 +88,9 @@ def _amount_pattern(g: Grammar) -> str:
     return (
         rf"(?P<minus>(?:{g.minus}) )?(?:(?P<whole>{hundreds}#\d+)|(?=(?:{g.point}) ))"
         rf"(?: ?(?P<point>{g.point}) (?P<decimals>{decimals})| (?P<half>{g.and_a_half}))?(?: (?P<scale>{scale}))?"
-        rf"(?: (?P<percent>{g.percent})| (?P<currency>{_currencies(g)})"
+        rf"(?: (?P<percent>{g.percent})| (?P<currency>{g.money})"
         rf"(?(decimals)|(?(scale)|(?:{cents})?))| (?P<cent>{g.cents}))?"
     )
-
-
-def _currencies(g: Grammar) -> str:
-    return "|".join(currency.words for currency in g.currencies) or NEVER
 
 
 def _digits(symbols: str, g: Grammar) -> str:
@@ -107,13 +103,8 @@ def _digits(symbols: str, g: Grammar) -> str:
     return digits
 
 
-def _is_quantity(found: Found, g: Grammar) -> bool:
-    """Whether what follows makes the last number an amount."""
-    return found.precedes(f"{g.percent}|{g.point}|{g.measures}|{g.everyday}|{_currencies(g)}|\\w+illion\\w*")
-
-
 def _clock(found: Found, g: Grammar) -> str | None:
-    if _is_quantity(found, g):
+    if found.precedes(g.counted):
         return None
     hour, minute, before, half, second = (
         g.clock_words[said] if (said := found.get(name)) in g.clock_words else int(_digits(said, g) or 0)
@@ -160,13 +151,13 @@ def _decade(found: Found, g: Grammar) -> str:
 
 def _year(found: Found, g: Grammar) -> str | None:
     # "fifteen twenty minutes" is a rough range.
-    return None if _is_quantity(found, g) else _digits(found.match[0], g)
+    return None if found.precedes(g.counted) else _digits(found.match[0], g)
 
 
 def _date(found: Found, g: Grammar) -> str | None:
     day, dated = found.get("day"), found.precedes(r"#(?:19|20)\d*")
     doubtful = re.fullmatch(g.doubtful_months, found.get("month")) or (day[0] == "#" and int(day[1:]) < 10)
-    if _is_quantity(found, g) or (doubtful and not (dated or found.alone or found.follows(g.before_date))):
+    if found.precedes(g.counted) or (doubtful and not (dated or found.alone or found.follows(g.before_date))):
         return None
     suffix = g.ordinal_suffix(int(day[1:]), found.clause.tokens[found.end - 1].last) if day[0] == "@" else ""
     return found.match[0].replace(day, day[1:] + suffix)

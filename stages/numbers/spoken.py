@@ -10,7 +10,7 @@ from cascade.marks import peel
 from .grammar import Unit
 from .numerals import BIG, numerals
 
-_LONGEST = 18  # digits; a longer number is read digit by digit
+_LONGEST = 15  # digits; a longer number is read digit by digit
 _SIGNS = "$€£¥"
 
 
@@ -92,8 +92,9 @@ class _Speaker:
         return f"{self.grammar.plus} " * match[0].startswith("+") + self._digits(match[0])
 
     def _year(self, year: int) -> str:
+        """Before 1300 a year said in pairs could be taken for a time."""
         return (
-            self._say(year, "numbering-year") if self.grammar.paired_years and 1100 <= year < 2100 else self._say(year)
+            self._say(year, "numbering-year") if self.grammar.paired_years and 1300 <= year < 2100 else self._say(year)
         )
 
     def _day(self, day: int) -> str:
@@ -161,7 +162,8 @@ class _Speaker:
         if match[0] == whole:
             if self.english and before in self.months and 0 < int(whole) <= 31:
                 return self._day(int(whole))
-            return self._year(int(whole))
+            counted = re.match(rf" (?:{g.counted})\b", match.string[match.end() :].lower())
+            return self._say(int(whole)) if counted else self._year(int(whole))
         words = list(self._quantity(whole, decimals, scale, symbol))
         return " ".join([g.minus.partition("|")[0] * bool(match["minus"]), *words]) + (match["rest"] or "").replace(
             "-", " "

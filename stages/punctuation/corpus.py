@@ -15,6 +15,7 @@ from .decoder import Label
 MIN_WORDS = 100
 
 _PASSAGE = 400  # words
+_DOTTED = re.compile(r"\b([^\W\d]{1,4})\.(?=\W+(\w))")
 _NOT_PROSE = re.compile(r"^\s*<\w.*>\s*$|[♪♫]")  # the talk's details in IWSLT files, and lyrics
 
 
@@ -42,11 +43,12 @@ def prepare(lines: Sequence[str]) -> tuple[list[Passage], Lexicon]:
     return [_label(stretch, lexicon, cased) for stretch, cased in stretches], lexicon
 
 
-def abbreviations(passages: Sequence[Passage]) -> tuple[str, ...]:
-    """Short words that nearly always have a period, which therefore says nothing about the sentence."""
-    seen = Counter(word for passage in passages for word in passage.words)
-    dotted = Counter(w for p in passages for w, label in zip(*p, strict=True) if label.mark == "." and w.isalpha())
-    return tuple(word for word, n in dotted.items() if len(word) <= 4 and n >= 5 and n > 0.9 * seen[word])
+def abbreviations(lines: Sequence[str]) -> tuple[str, ...]:
+    """Short words that nearly always have a period and no capital after it, such as Polish "np."."""
+    text = " ".join(lines)
+    seen = Counter(re.findall(r"\w+", text.lower()))
+    dotted = Counter(word.lower() for word, after in _DOTTED.findall(text) if not after.isupper())
+    return tuple(word for word, n in dotted.items() if n >= 5 and n > 0.9 * seen[word])
 
 
 def quotation_style(lines: Sequence[str]) -> tuple[str, str, bool]:

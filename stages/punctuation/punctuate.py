@@ -28,6 +28,7 @@ class Punctuate(DocumentStage[Text, Text]):
     marks: Annotated[
         Literal["main", "all"], "main is , . ? ! : and ; while all adds dashes, ellipses, quotations and brackets."
     ] = "main"
+    borders: Annotated[bool, "Favour marks at segments' ends, as far as a first pass finds them there."] = True
     device: Device = "auto"
 
     def describe(self, given: Header, output: Header) -> Header:
@@ -38,7 +39,7 @@ class Punctuate(DocumentStage[Text, Text]):
             raise CascadeError(f"model '{self.model}' is not a folder from train-punctuation")
         self.settings = Settings.read(Path(self.model))
         scorer = load_scorer(Path(self.model), self.settings, self.marks, self.context, self.device)
-        self.punctuator = Punctuator(scorer, self.settings, self.marks)
+        self.punctuator = Punctuator(scorer, self.settings, self.marks, self.borders)
         self.expected = {None, self.settings.language}
 
     def process(self, document: Sequence[Text]) -> Iterable[Text]:
@@ -47,9 +48,10 @@ class Punctuate(DocumentStage[Text, Text]):
     def process_batch(self, documents: Sequence[Sequence[Text]]) -> Iterable[Iterable[Text]]:
         # No sentence runs on into another speaker's turn or another language.
         turns = [list(turn) for d in documents for _, turn in groupby(d, lambda s: (s.speaker, s.language))]
-        if self.settings.language and (foreign := {turn[0].language for turn in turns} - self.expected):
-            log.warning("The punctuation model is for %s, but the text is in %s", self.settings.language, min(foreign))
-            self.expected |= foreign
+        for turn in turns:
+            if self.settings.language and (language := turn[0].language) not in self.expected:
+                log.warning("The punctuation model is for %s, but the text is in %s", self.settings.language, language)
+                self.expected.add(language)
         labels = self.punctuator.label([[read(segment.best) for segment in turn] for turn in turns])
         segments = (segment for written in map(self._write, turns, labels) for segment in written)
         return [list(islice(segments, len(document))) for document in documents]

@@ -19,9 +19,9 @@ Stream = Sequence[Sequence[Marked]]  # the words of consecutive segments
 
 
 class Punctuator:
-    def __init__(self, scorer: Scorer, settings: Settings, inventory: Inventory) -> None:
+    def __init__(self, scorer: Scorer, settings: Settings, inventory: Inventory, borders: bool) -> None:
         self.scorer, self.lexicon, self.inventory = scorer, settings.lexicon, inventory
-        self.marks = mark_choices(inventory, settings.mark_bonus)
+        self.marks, self.borders = mark_choices(inventory, settings.mark_bonus), borders
 
     def label(self, streams: Sequence[Stream]) -> list[list[list[Label]]]:
         """The labels of each segment of each stream. A label without a case leaves its word as it is."""
@@ -38,7 +38,7 @@ class Punctuator:
         labels = decode(step, menus)
 
         offsets = [0, *accumulate(map(len, stream))]
-        if borders := {end - 1 for end in offsets if 0 < end < len(words)}:
+        if self.borders and (borders := {end - 1 for end in offsets if 0 < end < len(words)}):
             evidence = _border_evidence(labels, borders)
             for n in borders:
                 menus[n] = {**menus[n], "mark": {m: s + evidence[_strength(m)] for m, s in menus[n]["mark"].items()}}

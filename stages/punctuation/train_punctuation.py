@@ -56,7 +56,7 @@ class TrainPunctuation(TrainingStage[Text]):
             quotes=(opening, closing),
             marks_inside_quotes=inside,
             dash=dash_style(lines),
-            abbreviations=abbreviations(passages),
+            abbreviations=abbreviations(lines),
             lexicon=lexicon,
         )
         if settings.method == "ngram":

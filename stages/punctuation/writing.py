@@ -23,7 +23,7 @@ def project(best: Sequence[Marked], labels: Sequence[Label], rival: Sequence[Mar
     """A rival's labels: the best hypothesis's where they agree, and its marks around the stretches that differ."""
     ours, theirs = ([word.word.lower() for word in words] for words in (best, rival))
     projected: list[Label] = []
-    for kind, start, end, first, last in Levenshtein.opcodes(ours, theirs):
+    for kind, start, end, first, last in Levenshtein.opcodes(ours, theirs).as_list():
         if kind == "equal":
             projected += labels[start:end]
             continue
@@ -42,6 +42,8 @@ def project(best: Sequence[Marked], labels: Sequence[Label], rival: Sequence[Mar
 
 def ends_sentence(word: Marked, label: Label, settings: Settings) -> bool:
     mark = word.mark or label.mark
+    if word.mark == "." and word.word.isdigit() and len(word.word) <= 2:  # an ordinal, as in "am 3. Mai"
+        return False
     return mark in SENTENCE_ENDS and not (mark == "." and word.word.lower() in settings.abbreviations)
 
 

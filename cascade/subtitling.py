@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from cascade.errors import CascadeError
 from cascade.interface import Configurable, Positive
-from cascade.languages import join_words
+from cascade.languages import UNSPACED, join_words
 from cascade.records import Cue, Hypothesis, Text, Word
 
 Amount = Annotated[float, Meta(gt=0)]
@@ -18,6 +18,7 @@ Amount = Annotated[float, Meta(gt=0)]
 # Characters a line and a second. These count a half-width character as half of one.
 _FULL_WIDTH = {"zh": (16, 9.0), "yue": (16, 9.0), "ja": (13, 4.0), "ko": (16, 12.0)}
 _SCRIPTS = {"ja": "[ぁ-ヿ]", "ko": "[가-힣]", "zh": "[一-鿿]", "th": "[ก-๛]"}
+UNSPACED_UNIT = re.compile(r"[!-~À-ɏ]+|\S")  # a word in Latin letters, or any other character
 _ROUNDING = 1e-6
 
 
@@ -80,6 +81,11 @@ class LimitOptions(Configurable):
             line_length=self.line_length or length,
             reading_speed=self.reading_speed or speed or usual.reading_speed,
         )
+
+
+def units(text: str, language: str | None) -> list[str]:
+    """The words of a text or, in a script without spaces, its characters."""
+    return UNSPACED_UNIT.findall(text) if language in UNSPACED else text.split()
 
 
 def cue_words(cue: Cue) -> list[Word]:

@@ -55,7 +55,7 @@ def _parse(source: Source) -> tuple["SSAFile", list[int]]:
     sections = {line.strip().lower() for _, line in lines}
     if "[events]" not in sections:
         raise source.error("has no [Events] section: this is not ASS", 1)
-    script, event_lines, current = SSAFile(), [], 1
+    script, event_lines, current = SSAFile(), list[int](), 1
 
     def feed() -> Iterator[str]:
         """pysubs2 names no lines in its errors, so note the one that it is reading."""

@@ -41,7 +41,7 @@ def plain_lines(markup: str, format: str) -> tuple[str, ...]:
 
 
 def render(cue: Cue, format: str) -> str:
-    """A cue's text in a format. Reworded text keeps the markup of the whole cue, and of phrases that are still there."""
+    """A cue's text in a format. New text keeps the markup of the whole cue, and of phrases that are still there."""
     markup, origin = cue.style.get("markup", ""), cue.style.get("format", format)
     if origin == format and markup and plain_lines(markup, format) == cue.lines:
         return markup

@@ -3,7 +3,6 @@
 It is TER over words and breaks, in which two tokens can be aligned only if their cues overlap in time.
 """
 
-import re
 import string
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from cascade.languages import UNSPACED
 from cascade.records import Cue
+from cascade.subtitling import units
 
 # Tercom's bounds on the search for shifts, which published scores depend on.
 _LONGEST_SHIFT, _FURTHEST_SHIFT, _MOST_TRIALS = 10, 50, 1000
@@ -62,7 +62,7 @@ def _tokens(cue: Cue, language: str | None) -> Iterator[_Token]:
         words = [word.translate(_PUNCTUATION) or word for word in line.lower().split()]
         if language in UNSPACED:
             bare = "".join(letter for letter in line.lower() if unicodedata.category(letter)[0] != "P")
-            words = re.findall(r"[!-~À-ɏ]+|\S", bare)
+            words = units(bare, language)
         yield from (_Token(word, False, *span) for word in words)
         yield _Token("<eol>" if number < len(cue.lines) else "<eob>", True, *span)
 

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from math import inf
 
 from cascade.languages import UNSPACED
-from cascade.subtitling import Limits
+from cascade.subtitling import UNSPACED_UNIT, Limits
 
 from .function_words import ARTICLES, CLAUSE_OPENERS, PREPOSITIONS, PROCLITICS
 
@@ -38,6 +38,10 @@ class Breakable:
 
     def width(self, first: int, last: int) -> float:
         return self._offsets[self.spans[last - 1][1]] - self._offsets[self.spans[first][0]] if first < last else 0
+
+    def lines(self) -> tuple[str, ...]:
+        """The whole text as one cue."""
+        return self.layout(0, len(self))[1]
 
     def layout(self, first: int, last: int) -> tuple[float, tuple[str, ...]]:
         """The best lines for some units, and their cost. Lines run over only where the units cannot fit."""
@@ -110,7 +114,7 @@ def _is_hiragana(character: str) -> bool:
 
 def _units(text: str, language: str | None) -> list[tuple[int, int]]:
     """Words, or the characters of a script without spaces, with the punctuation that must stay beside them."""
-    pattern = r"[!-~À-ɏ]+|\S" if language in UNSPACED else r"[^ \t\n]+"
+    pattern = UNSPACED_UNIT.pattern if language in UNSPACED else r"[^ \t\n]+"
     spans: list[tuple[int, int]] = []
     opened = False
     for unit in re.finditer(pattern, text):

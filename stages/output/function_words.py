@@ -45,7 +45,7 @@ PROCLITICS = _table(
     en="my your his its our their these those every each no i he she we they very not is are was were has have had",
     fr="mon ma mes ton ta tes son sa ses notre nos votre vos leur leurs ce cet cette ces chaque je tu il elle on ils "
     "elles nous vous ne me te se y très plus a ai ont est sont avait était qu'il qu'elle c'est s'est n'a n'est",
-    de="mein meine dein deine sein seine seinen seiner ihre ihren ihrer unser unsere diese dieser dieses kein keine sehr",
+    de="mein meine dein deine sein seine seinen seiner ihre ihren ihrer unser unsere diese dieser dieses kein keine",
     es="mi mis tu tus su sus este esta estos estas ese esa cada no me te se lo le muy ha han",
     pt="meu minha seu sua seus suas este esta esse essa cada não muito",
     it="mio mia suo sua questo questa ogni non mi ti si ci molto ha hanno",

@@ -78,8 +78,7 @@ class Overlay:
                 if (text := join_words(turn.texts, limits.language))
             ]
             if len(texts) == 1:
-                text = Breakable(texts[0], limits)
-                texts = list(text.layout(0, len(text))[1])
+                texts = list(Breakable(texts[0], limits).lines())
             yield replace(cue, lines=tuple(texts), language=limits.language)
 
     def _parts(self, spoken: Sequence[Word]) -> list[tuple[_Turn, list[Word]]]:

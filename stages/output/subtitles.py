@@ -59,7 +59,7 @@ class Subtitles(LimitOptions, DocumentStage[Text, Cue]):
             start = words[0].start or 0
             if start < free - self.longest:  # the rows of a manifest can each have their own clock
                 free = 0.0
-            drafts = []
+            drafts: list[tuple[int, int, list[Cue]]] = []
             for text in _wordings(sentence):
                 draft = self._draft(sentence, text, words, (free, deadline if deadline >= start else inf))
                 drafts.append((sum(len(self._broken(cue)) for cue in draft), len(drafts), draft))
@@ -86,10 +86,10 @@ class Subtitles(LimitOptions, DocumentStage[Text, Cue]):
                 speech = [(piece.spoken[0].start or 0, piece.spoken[-1].end or 0) for piece in pieces]
                 reading = [limits.reading_time(piece.lines) for piece in pieces]
                 spans = schedule(speech, reading, (free[0], deadline or 0), limits)
-                free = (spans[-1][1] + GAP, free[1])  # type: ignore[operator]
+                free = (spans[-1][1] + GAP, free[1])
             for each, (start, end) in zip(pieces, spans, strict=True):
                 cue = sentence.to(Cue, id=f"{sentence.id}.{len(cues) + 1}", start=start, end=end, lines=each.lines)
-                cues.append(_with_original(cue, _lines(self._original(each.spoken))) if original else cue)
+                cues.append(_with_original(cue, self._original(each.spoken).lines()) if original else cue)
         return cues
 
     def _joined(self, cue: Cue, following: Cue) -> list[Cue]:
@@ -103,7 +103,7 @@ class Subtitles(LimitOptions, DocumentStage[Text, Cue]):
         ):
             return [cue, following]
         text = Breakable(join_words(cue.lines + following.lines, cue.language), self.limits(cue.language))
-        both = replace(cue, end=following.end, lines=_lines(text))
+        both = replace(cue, end=following.end, lines=text.lines())
         return [both] if set(self._broken(both)) <= {"reading speed"} else [cue, following]
 
     def _overlay(self, document: Sequence[Text]) -> Iterator[Cue]:
@@ -155,10 +155,6 @@ def _wordings(sentence: Text) -> list[str]:
         if best.source and not best.words and _LEAST_LENGTH <= len(hypothesis.text) / len(best.text) < 1
     ]
     return [best.text.strip(), *shorter]
-
-
-def _lines(text: Breakable) -> tuple[str, ...]:
-    return text.layout(0, len(text))[1]
 
 
 def _with_original(cue: Cue, original: Sequence[str]) -> Cue:

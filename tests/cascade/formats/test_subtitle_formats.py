@@ -187,5 +187,5 @@ def test_real_files_load_or_are_refused_at_their_line():
             refused[path.name] = error.line
         else:
             content = path.read_text(encoding="utf-8")
-            assert len(cues) == len(re.findall(r"Dialogue:|-->|(?m:^[\d:.]+,)", content)), path
+            assert len(cues) == len(re.findall(r"Dialogue:|-->|(?m:^[\d:]+\.\d+,)", content)), path
     assert refused == INVALID

@@ -1,0 +1,61 @@
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import click
+
+import cascade
+from cascade.cli import common
+
+
+@click.command("stream")
+@click.argument("input", type=click.Path(allow_dash=True))
+@click.option("--to", required=True, metavar="LANG", help="The target language.")
+@common.from_option
+@click.option("--policy", default="local-agreement", metavar="P", help="local-agreement, wait-k or retranslation.")
+@click.option("--simulate", is_flag=True, help="Do not wait for the audio, but report times as if live.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="Also write the events to this file.")
+@common.asr_option
+@click.option("--mt", metavar="MODEL", help="The translation model: a Hugging Face name or a folder.")
+@common.glossary_option
+@common.set_option()
+def command(output: Path | None, **arguments: Any) -> None:
+    """Translate a recording as it plays, or raw audio from standard input (-).
+
+    A terminal shows settled and tentative text; a pipe or a file gets JSON Lines events. --set takes policy.k,
+    policy.chunk, and the options of the steps segment, asr and mt. From a microphone:
+
+    \b
+      arecord -q -f S16_LE -r 16000 -c 1 -t raw | cascade stream - --to fr
+    """
+    import msgspec
+
+    from cascade.languages import language_code
+    from cascade.live.events import opening
+    from cascade.live.terminal import Display
+    from cascade.outputs import check_writable
+
+    output = None if str(output) == "-" else output
+    if output:
+        check_writable(output, [Path(path) for path in (arguments["input"], arguments["glossary"]) if path])
+        if output.suffix.lower() not in ("", ".jsonl", ".json", ".log"):
+            raise cascade.CascadeError("would get JSON Lines events, so name it .jsonl", output)
+        output.parent.mkdir(parents=True, exist_ok=True)
+    events, target = cascade.stream(**arguments), language_code(arguments["to"])
+    display = Display(sys.stdout, target) if sys.stdout.isatty() else None
+    with ExitStack() as stack:
+        logs = [stack.enter_context(output.open("wb"))] if output else []
+        logs += [] if display else [sys.stdout.buffer]  # type: ignore[list-item]
+
+        def write(line: bytes) -> None:
+            for log in logs:
+                log.write(line + b"\n")
+                log.flush()
+
+        name = "stdin" if arguments["input"] == "-" else Path(arguments["input"]).name
+        write(opening(0, name, target_lang=target, policy=arguments["policy"]))
+        for event in events:
+            write(msgspec.json.encode(event))
+            if display:
+                display.show(event)

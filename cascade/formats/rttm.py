@@ -1,0 +1,65 @@
+"""NIST's RTTM: who spoke when, a turn a line."""
+
+from collections.abc import Iterable, Iterator
+from math import isfinite
+
+from msgspec.structs import replace
+
+from cascade.errors import CascadeError
+from cascade.formats import Format, Source
+from cascade.records import Segment, Text
+
+_PAUSE = 1.5  # seconds; a speaker who goes on sooner than this has kept the turn
+_FIELDS = "SPEAKER, a file, a channel, a start, a duration, <NA>, <NA> and a name"
+
+
+def read(source: Source) -> Iterator[Text]:
+    """Turns, as segments without words."""
+    recordings: dict[str, list[Text]] = {}
+    for number, line in source.lines():
+        fields = line.split()
+        if not fields or fields[0].startswith((";", "#")) or (fields[0] != "SPEAKER" and "<NA>" in fields):
+            continue  # RTTM also has lines for words, noises and facts about speakers
+        try:
+            kind, file, channel, *times, _, _, speaker = fields[:8]
+            start, duration = (float(time.replace(",", ".")) for time in times)
+        except ValueError:
+            raise source.error(f"an RTTM line holds {_FIELDS}", number) from None
+        if kind.upper() != "SPEAKER" or not isfinite(start + duration) or min(start, duration) < 0:
+            raise source.error(f"an RTTM line holds {_FIELDS}, with times from 0", number)
+        listed = recordings.setdefault(file, [])
+        id, end = f"{file}-{len(listed) + 1}", round(start + duration, 3)
+        place = Text(id=id, row=id, document=file, collection=source.name, channel=channel)
+        listed.append(replace(place, start=start, end=end, speaker=speaker))
+    for listed in recordings.values():
+        yield from listed
+
+
+def write(segments: Iterable[Segment]) -> Iterator[str]:
+    for turn in turns(segments):
+        assert turn.start is not None and turn.end is not None
+        file, speaker = ("_".join(name.split()) or "_" for name in (turn.document, turn.speaker or ""))
+        span = f"{turn.start:.3f} {turn.end - turn.start:.3f}"
+        yield f"SPEAKER {file} {turn.channel or 1} {span} <NA> <NA> {speaker} <NA> <NA>\n"
+
+
+def turns(segments: Iterable[Segment]) -> Iterator[Segment]:
+    """Timed segments with speakers. Those cut from a recording are joined again for as long as one speaker goes on."""
+    turn: Segment | None = None
+    for segment in segments:
+        if not segment.speaker and (getattr(segment, "speech", None) == () or getattr(segment, "text", None) == ""):
+            continue
+        if not segment.speaker or segment.start is None or segment.end is None:
+            raise CascadeError(f"'{segment.id}' lacks a speaker or times; --speakers or the speakers stage finds them")
+        same = turn and segment.row is None and (turn.document, turn.speaker) == (segment.document, segment.speaker)
+        if turn and same and 0 <= segment.start - (turn.end or 0) < _PAUSE:
+            turn = replace(turn, end=segment.end)
+            continue
+        if turn:
+            yield turn
+        turn = segment
+    if turn:
+        yield turn
+
+
+FORMATS = [Format("rttm", ("rttm",), reads=("text",), read=read, writes=("audio", "text"), write=write)]

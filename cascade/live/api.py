@@ -1,0 +1,72 @@
+"""`cascade.stream`: translates while the speaker is still talking."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from cascade import registry
+from cascade.audio import Recording
+from cascade.errors import CascadeError, unknown
+from cascade.inputs import PathLike
+from cascade.languages import language_code
+from cascade.live import session
+from cascade.live.events import Event
+from cascade.live.feeds import Feed, Pipe, Playback, raw_blocks
+from cascade.live.interpreter import LiveOptions
+from cascade.live.steps import DEFAULTS, Steps
+from cascade.options import configure
+from cascade.typedfile import Header
+
+
+def stream(
+    input: PathLike,
+    to: str,
+    language: str | None = None,
+    *,
+    policy: str = "local-agreement",
+    simulate: bool = False,
+    asr: str | None = None,
+    mt: str | None = None,
+    glossary: PathLike | None = None,
+    set: Mapping[str, Any] | None = None,
+) -> Iterator[Event]:
+    """Events as a recording plays, or as 16 kHz 16-bit mono audio arrives on standard input (`-`).
+
+    With `simulate`, times are those of a live run, but nothing waits for the audio. `set` takes `policy.k`,
+    `policy.chunk`, and the options of the steps `segment`, `asr` and `mt`.
+    """
+    language = language_code(language) if language else None
+    given = {"asr.model": asr, "mt.model": mt, "asr.glossary": glossary, "mt.glossary": glossary, "mt.to": to}
+    given["policy.policy"] = policy.lower().replace("re-t", "ret")
+    settings: dict[str, dict[str, Any]] = {name: {} for name in ("policy", "segment", "asr", "mt")}
+    for key, value in {**given, **(set or {})}.items():
+        step, _, option = key.partition(".")
+        if step not in settings:
+            raise CascadeError(unknown("step", step, settings))
+        if value is not None:
+            settings[step][option] = value
+    options = configure(LiveOptions, settings.pop("policy"))
+    if input != "-":
+        recording = Recording(input, language)
+        feed: Feed = Playback(recording.stream(), simulate)
+    elif sys.stdin.isatty():
+        raise CascadeError("standard input is a terminal; pipe raw audio into it, as `cascade stream --help` shows")
+    else:
+        feed = Playback(raw_blocks(sys.stdin.fileno()), True) if simulate else Pipe(sys.stdin.fileno())
+    return session.run(feed, load_steps(settings, language), options, language)
+
+
+def load_steps(settings: Mapping[str, Mapping[str, Any]], language: str | None) -> Steps:
+    """The stages with these options, checked, loaded and ready to answer at once."""
+    stages = {
+        step: configure(registry.find("stage", name), {**defaults, **settings.get(step, {})})
+        for step, (name, defaults) in DEFAULTS.items()
+    }
+    header = Header("text", language=language)
+    for stage in stages.values():
+        stage.describe(header, header)
+    for stage in stages.values():
+        stage.load()
+    steps = Steps(**stages)
+    session.warm_up(steps, language)
+    return steps

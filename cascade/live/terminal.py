@@ -1,0 +1,47 @@
+"""Shows a live run: finished sentences scroll up, and the one under way is redrawn with its tentative part dim."""
+
+import shutil
+import unicodedata
+from typing import TextIO
+
+from cascade.languages import join_words
+from cascade.live.events import Event
+
+_BOLD, _DIM, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[0m"
+
+
+class Display:
+    def __init__(self, screen: TextIO, target: str) -> None:
+        self._screen, self._target = screen, target
+        self._heard: list[str] = []
+        self._said: list[str] = []
+        self._rows = 0
+
+    def show(self, event: Event) -> None:
+        self._heard += [word.text for word in event.transcript]
+        self._said += event.translation
+        content = f"\x1b[{self._rows}F\x1b[J" if self._rows else ""
+        for heard, said in event.sentences:
+            content += _rows(join_words(self._heard[:heard], event.language), "", "")
+            content += _rows(join_words(self._said[:said], self._target), "", _BOLD) + "\n"
+            del self._heard[:heard], self._said[:said]
+        current = _rows(join_words(self._heard, event.language), event.tentative_transcript, "")
+        current += _rows(join_words(self._said, self._target), event.tentative_translation, _BOLD)
+        self._rows = current.count("\n")
+        self._screen.write(content + current)
+        self._screen.flush()
+
+
+def _rows(settled: str, tentative: str, style: str) -> str:
+    """Text cut to the terminal's width here, so that the rows to redraw can be counted."""
+    room, used = shutil.get_terminal_size().columns - 1, 0
+    content = ""
+    for text, look in ((settled, style), (" " * bool(settled) + tentative if tentative else "", _DIM)):
+        content += look
+        for character in filter(str.isprintable, text.replace("\xa0", " ")):
+            width = 2 if unicodedata.east_asian_width(character) in "WF" else 1
+            if used + width > room:
+                content, used = content + "\n", 0
+            content, used = content + character, used + width
+        content += _PLAIN
+    return content + "\n" if settled or tentative else ""

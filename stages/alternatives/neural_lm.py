@@ -81,9 +81,14 @@ def _gpt2(config: dict[str, Any], weights: dict[str, Any]) -> Any:
     decoder = spec.decoder
     decoder.scale_embeddings = False
     decoder.embeddings.weight = tensor("wte.weight")
-    decoder.projection.weight = tensor("lm_head.weight") if "lm_head.weight" in weights else decoder.embeddings.weight
     decoder.position_encodings.encodings = tensor("wpe.weight")
-    fill(decoder.layer_norm, (), "", ["ln_f"])
+    # The last norm's gain has huge outliers, which in int8 cost about a nat a sentence. They move into the projection,
+    # from which the mean row can go since softmax ignores it.
+    projection = tensor("lm_head.weight" if "lm_head.weight" in weights else "wte.weight")
+    projection -= projection.mean(axis=0)
+    gain, shift = tensor("ln_f.weight"), tensor("ln_f.bias")
+    decoder.projection.weight, decoder.projection.bias = projection * gain, projection @ shift
+    decoder.layer_norm.gamma, decoder.layer_norm.beta = np.ones_like(gain), np.zeros_like(shift)
     for n, layer in enumerate(decoder.layer):
         attention, ffn = layer.self_attention, layer.ffn
         fill(attention.layer_norm, attention.linear, f"h.{n}.", ["ln_1", "attn.c_attn", "attn.c_proj"])

@@ -4,9 +4,9 @@ from dataclasses import field
 from pathlib import Path
 from typing import Annotated, Any
 
-from cascade import CascadeError, Hypothesis, Lattice, Records, Text, TrainingStage, registry, rows
+from cascade import CascadeError, Hypothesis, Lattice, Records, Text, TrainingStage, rows
 from cascade.lattices import as_text
-from cascade.options import configure
+from cascade.scoring.api import find_metric
 from cascade.scoring.metric import Pair, Side, TextMetric
 from cascade.typedfile import Header
 
@@ -78,7 +78,7 @@ class Tune(TrainingStage[Text | Lattice], FeatureOptions):
         rescorer.save(tuned, folder)
 
     def _metric(self) -> TextMetric:
-        metric = configure(registry.find("metric", self.metric), self.options)
+        metric = find_metric(self.metric, self.options)
         if not isinstance(metric, TextMetric):
             raise CascadeError(f"metric '{self.metric}' does not score text, so nothing can be tuned for it")
         return metric

@@ -60,8 +60,8 @@ class _Lists:
         self.owners = np.repeat(np.arange(len(sizes)), sizes)
 
     def best(self, scores: Floats) -> Integers:
-        ranked: Integers = np.lexsort((-scores, self.owners))
-        return ranked[self.starts]
+        best: Integers = np.lexsort((-scores, self.owners))[self.starts]
+        return best
 
     def sums(self, values: Floats) -> Floats:
         return np.add.reduceat(values, self.starts)[self.owners]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .graph import Array
 
 ENGLISH = Model("facebook/wav2vec2-base-960h")
-_LATTICE_BEAM = 12.0
+_LATTICE_BEAM = 18.0
 
 
 class Ctc(SegmentStage[Audio, Text | Lattice]):

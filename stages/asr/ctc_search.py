@@ -17,8 +17,8 @@ from cascade.records import Arc
 
 from .graph import Array
 
-_UNLIKELY = 1e-5  # a letter below this in a frame is not tried
-_BEAM = 1e-6  # nor is a spelling kept that has less than this share of the best one's probability
+_UNLIKELY = 1e-6  # a letter below this in a frame is not tried
+_BEAM = 1e-8  # nor is a spelling kept that has less than this share of the best one's probability
 _FAVOUR = 1e3  # how much further the spelling of a hotword is followed
 _TAIL = 3  # frames that a word lasts past its last letter's peak
 

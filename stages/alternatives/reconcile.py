@@ -1,0 +1,82 @@
+"""Brings different recognisers' words to one style, so that they vote on what was said and not on how it is written."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from cascade import Hypothesis, Word
+from cascade.languages import UNSPACED
+from cascade.marks import peel
+
+from .voting import Slot, Token
+
+_UNKNOWN = re.compile(r"<unk>|\[unk\]|<unknown>", re.IGNORECASE)
+_JOINS = re.compile(r"(?<=[^\W\d]-)(?=[^\W\d])")
+_LETTERS = re.compile(r"[!-~]+|[^!-~]")
+
+
+def tokenise(hypotheses: Sequence[Hypothesis], language: str) -> list[list[Token]]:
+    """Each system's words with their keys. If the systems write numbers differently, all are put in one style."""
+    systems = [[word for word in h.split() if not _UNKNOWN.fullmatch(word.text)] for h in hypotheses]
+    if len({tuple(re.findall(r"\S*\d(?:[.,:]\d|[\w%])*", hypothesis.text)) for hypothesis in hypotheses}) > 1:
+        from ..numbers.numerals import GRAMMARS
+        from ..numbers.spoken import to_spoken
+        from ..numbers.written import to_written
+
+        if language in GRAMMARS:
+            systems = [to_written(to_spoken(words, language), language) for words in systems]
+    if not all(hypothesis.text == hypothesis.text.upper() for hypothesis in hypotheses):
+        for words, hypothesis in zip(systems, hypotheses, strict=True):
+            if hypothesis.text.isupper():
+                words[:] = [replace(word, text=word.text.lower()) for word in words]
+    return [_tokens(words, language) for words in systems]
+
+
+def polish(hypothesis: Hypothesis) -> float:
+    """The share of a text's words that have a capital or punctuation."""
+    words = (hypothesis.text.lower() if hypothesis.text.isupper() else hypothesis.text).split()
+    return sum(word != word.lower() or bool(peel(word)[2]) for word in words) / (len(words) or 1)
+
+
+def spell(slots: Sequence[Slot], winners: Sequence[tuple[str, float]], preferred: Sequence[int]) -> list[Word]:
+    """The winning words, each as its first `preferred` voter writes it, with times from a voter that has them."""
+    words: list[Word] = []
+    joining = None  # the system and slot of a hyphenated word's last part
+    for n, (slot, (key, share)) in enumerate(zip(slots, winners, strict=True)):
+        if not key:
+            continue
+        voters = [(system, token) for system in preferred if (token := slot[system]) and token.key == key]
+        system, token = voters[0]
+        timed = next((token.word for _, token in voters if token.word.start is not None), token.word)
+        word = Word(token.word.text.removesuffix("-" * token.hyphenated), timed.start, timed.end, round(share, 3))
+        if joining and joining[0] == system and not any(between[system] for between in slots[joining[1] + 1 : n]):
+            word = Word.merge(f"{words[-1].text}-{word.text}", [words.pop(), word])
+        words.append(word)
+        joining = (system, n) if token.hyphenated else None
+    return list(_in_order(words))
+
+
+def _tokens(words: Sequence[Word], language: str) -> list[Token]:
+    """Hyphenated words part by part, and scripts without spaces letter by letter."""
+    found: list[Token] = []
+    for whole in words:
+        parts = _LETTERS.findall(whole.text) if language in UNSPACED else _JOINS.split(whole.text)
+        for word in whole.split(parts) if len(parts) > 1 else [whole]:
+            if key := peel(word.text)[1].casefold().replace("’", "'"):
+                key = key.replace(".", "") if key.endswith(".") else key
+                found.append(Token(key, word, word.text.endswith("-") and not whole.text.endswith(word.text)))
+            elif found:
+                found[-1] = found[-1]._replace(word=replace(found[-1].word, text=found[-1].word.text + word.text))
+    return found
+
+
+def _in_order(words: Sequence[Word]) -> Iterator[Word]:
+    """If any word has times, all get them, and none starts before the one before it."""
+    latest = ended = next((word.start for word in words if word.start is not None), None)
+    for word in words:
+        if latest is not None and ended is not None:
+            latest = ended if word.start is None else max(latest, word.start)
+            ended = max(latest, word.end or 0.0)
+            word = replace(word, start=latest, end=ended)
+        yield word

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, dropwhile, groupby, pairwise
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import av
 import numpy as np
@@ -26,6 +26,8 @@ _RUN_UP = 0.5  # seconds decoded before a span, for codecs whose frames lean on 
 _SLIP = 0.05  # timestamps may stray this far from the count of samples; further is a gap or an overlap
 _JUMPS = (-1.0, 3600.0)  # beyond these, the clock was reset, as where two broadcasts were joined
 _SILENT = 1e-3
+# Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise.
+_LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def read(audio: Audio) -> Samples:
@@ -108,9 +110,7 @@ class Recording:
             raise self._unreadable(error) from error
         try:
             # FFmpeg gets an open file and no protocol, so a playlist can reach neither the network nor other files.
-            self._container = av.open(
-                self._file, "r", container_options={"protocol_whitelist": "none"}, metadata_errors="replace"
-            )
+            self._container = av.open(self._file, "r", container_options={"protocol_whitelist": "none"}, **_LENIENT)
         except (av.FFmpegError, OSError, ValueError) as error:
             self._file.close()
             raise self._unreadable(error) from error

@@ -44,15 +44,24 @@ class Graph:
         self._nodes.append(helper.make_node(kind, names, outputs, domain=domain, **attributes))
         return outputs
 
-    def linear(self, x: str, weight: Array) -> str:
-        """`x @ weight.T` in int8, for many rows.
+    def linear(self, x: str, weight: Array, lowest: float | None = None) -> str:
+        return self.products(x, weight, lowest=lowest)[0]
+
+    def products(self, x: str, *weights: Array, lowest: float | None = None) -> list[str]:
+        """`x @ weight.T` in int8 for each weight. Give the `lowest` value of an activation's output, to round finer.
 
         Each row is scaled by its own peak: with one scale for all, a few huge activations flatten the rest.
         """
-        integers, scale = quantize(weight)
-        peak = self.op("Max", self.op("ReduceMax", self.op("Abs", x), [-1]), 1e-12)
-        product = self.op("com.microsoft.DynamicQuantizeMatMul", self.op("Div", x, peak), integers.T, scale)
-        return self.op("Mul", product, peak)
+        zero = 128 if lowest is None else 32 if lowest else 0
+        least = -lowest * (255 - zero) / zero if lowest else 1e-12
+        peak = self.op("Max", self.op("ReduceMax", self.op("Abs", x) if lowest is None else x, [-1]), least)
+        step, offset = 1 / (255 - zero), np.uint8(zero)
+        rounded = self.op("QuantizeLinear", self.op("Div", x, peak), step, offset)
+        multiply = "com.microsoft.MatMulIntegerToFloat"
+        return [
+            self.op("Mul", self.op(multiply, rounded, integers.T, step, scale, offset), peak)
+            for integers, scale in map(quantize, weights)
+        ]
 
     def narrow_linear(self, x: str, weight: Array, bias: Array | None = None) -> str:
         """`x @ weight.T + bias` in int8 as one node, which is quicker for the few rows of a decoding step."""
@@ -67,10 +76,10 @@ class Graph:
 
     def save(self, path: Path, outputs: Mapping[str, str]) -> None:
         """Write the graph, with its weights in a file beside it that ONNX Runtime maps into memory."""
-        from onnx import TensorProto, helper, numpy_helper, save_model
+        from onnx import helper, numpy_helper, save_model
 
         nodes = self._nodes + [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
-        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in outputs]
+        results = [helper.make_empty_tensor_value_info(name) for name in outputs]
         constants = [numpy_helper.from_array(array, name) for name, array in self._constants.items()]
         graph = helper.make_graph(nodes, path.stem, self._inputs, results, constants)
         versions = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
@@ -86,6 +95,7 @@ def open_session(path: Path, threads: int = 1) -> Any:
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # it would keep a plan for every length of input
+    options.add_session_config_entry("session.x64quantprecision", "1")  # int8 sums overflow on x86 without VNNI
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 

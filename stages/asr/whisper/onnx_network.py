@@ -21,7 +21,9 @@ from .timing import token_frames
 from .vocabulary import Vocabulary
 
 _DENSE_PADDING = 50
-_STRIDE = 16
+_PADDING_STRIDE = 16
+_PAUSE_STRIDE = 4
+_REACH = 0.1
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class _Encoded:
 class OnnxNetwork:
     def __init__(self, model: str, vocabulary: Vocabulary, beam: int, nbest: int, threads: int = 1) -> None:
         self._checkpoint, self._vocabulary, self._nbest = Checkpoint(model), vocabulary, nbest
-        folder = models.converted(model, "whisper-onnx-1", partial(write_graphs, self._checkpoint))
+        folder = models.converted(model, "whisper-onnx-3", partial(write_graphs, self._checkpoint))
         self._encoder, self._decoder = (
             open_session(folder / f"{part}.onnx", threads) for part in ("encoder", "decoder")
         )
@@ -51,7 +53,7 @@ class OnnxNetwork:
             # Well past the end of the sound, all frames look alike before their positions are added.
             silent = np.minimum(frames, columns - 2) if columns < FRAMES else frames
             feed = {"mel": log_mel(clip.samples, self._checkpoint.bands, columns)[None], "columns": silent}
-            outputs = self._encoder.run(None, {**feed, "frames": frames[None]})
+            outputs = self._encoder.run(None, {**feed, "frames": frames[None], "bias": _log_counts(frames)})
             encoded.append(_Encoded(frames, dict(zip(names, outputs, strict=True))))
         return encoded
 
@@ -84,7 +86,7 @@ class OnnxNetwork:
 
         beams = sorted(
             self._search(text_only(logits), step, vocabulary.end, hopeless),
-            key=lambda beam: -beam.score / len(beam.tokens),
+            key=_rank,
         )
         return [self._timed(request, beam, steps.attention[1:], no_speech) for beam in beams[: self._nbest]]
 
@@ -110,7 +112,7 @@ class _Steps:
         self._past = [np.zeros((1, checkpoint.heads, 0, checkpoint.width // checkpoint.heads), np.float32)] * len(
             self._names
         )
-        bias = np.zeros(len(encoded.frames)) if audible is None else np.where(audible, 0, -1e4)
+        bias = _log_counts(encoded.frames) + (0 if audible is None else np.where(audible, 0, -1e4))
         self._heard = {**encoded.heard, "bias": bias.astype(np.float32)}
         self.attention: list[Array] = []
 
@@ -126,10 +128,27 @@ class _Steps:
 
 
 def _needed_frames(clip: Clip) -> Array:
-    dense = min(FRAMES, round(clip.seconds * FRAME_RATE) + _DENSE_PADDING)
-    return np.concatenate([np.arange(dense), np.arange(FRAMES - 1, dense - 1, -_STRIDE)[::-1]])
+    """Every frame of speech, and a sample of the rest.
+
+    Whisper needs its 30 seconds: cut short, it loops. But silent frames are so alike that a few can stand for all.
+    """
+    needed, end = np.zeros(FRAMES, bool), round(clip.seconds * FRAME_RATE)
+    needed[::-_PADDING_STRIDE] = needed[:end:_PAUSE_STRIDE] = needed[end : end + _DENSE_PADDING] = True
+    for first, last in clip.speech or [(0.0, clip.seconds)]:
+        needed[max(0, round((first - _REACH) * FRAME_RATE)) : round((last + _REACH) * FRAME_RATE)] = True
+    return np.flatnonzero(needed)
+
+
+def _log_counts(frames: Array) -> Array:
+    """For each frame, the logarithm of how many it stands for."""
+    borders = np.concatenate([[-0.5], (frames[1:] + frames[:-1]) / 2, [FRAMES - 0.5]])
+    return np.asarray(np.log(np.diff(borders)), np.float32)
 
 
 def _log_softmax(logits: Array) -> Array:
     shifted = logits - logits.max(axis=1, keepdims=True)
     return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
+
+
+def _rank(beam: Beam) -> float:
+    return -beam.score / len(beam.tokens)

@@ -20,7 +20,12 @@ def token_frames(attention: Array) -> list[int]:
     weights -= weights.mean(axis=1, keepdims=True)
     weights /= np.sqrt(np.square(weights).mean(axis=1, keepdims=True)) + 1e-20
     padded = np.pad(weights.mean(axis=0), ((0, 0), (3, 3)), mode="edge")
-    gains = np.sort(np.lib.stride_tricks.sliding_window_view(padded, 7, axis=1))[..., 3].astype(np.float64)
+    medians = np.sort(np.lib.stride_tricks.sliding_window_view(padded, 7, axis=1))[..., 3]
+    return best_path(medians.astype(np.float64))
+
+
+def best_path(gains: Array) -> list[int]:
+    """Dynamic time warping, a row at a time: the column at which the path of most gain enters each row."""
     # entries[token, frame]: the best total for entering the token at that frame, less its own gains before there.
     sums = gains.cumsum(axis=1)
     entries, above = np.empty_like(gains), np.full(gains.shape[1], -np.inf)

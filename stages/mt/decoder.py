@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from cascade.context import Context
@@ -44,7 +45,7 @@ class Decoder:
         self._source_end = ["</s>"] if self._onnx or unended else []
         self._end = config.get("eos_token", "</s>")
         self._start = [direction.target_tag] if direction.target_tag else []
-        self._batch = _BATCH[self.device]
+        self._batch, self._loading = _BATCH[self.device], Lock()
 
     def translate(self, sentences: Sequence[str], request: Request) -> list[list[Candidate]]:
         """What is left in the beam for each sentence, best first."""
@@ -92,7 +93,8 @@ class Decoder:
     def _in_batches(self, sizes: list[int], run: Callable[[list[int]], list[T]]) -> list[T]:
         if not sizes:
             return []
-        _ = self._workers  # loaded here, and not by each thread
+        with self._loading:
+            _ = self._workers
         while True:
             limit = min(self._batch, max(sum(sizes) // 2, 256)) if self.device == "cpu" else self._batch
             # The longest go first, so that no core is left with a slow batch at the end.

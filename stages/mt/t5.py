@@ -3,12 +3,14 @@
 import json
 import threading
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from ..asr.graph import Array, open_session
-from .search import Beams, Found, Request
+from ..beams import Search
+from .search import Found, Request
 
 _START, _END, _UNKNOWN = 0, 1, 2
 _MASKED = np.float32(-1e9)
@@ -32,21 +34,19 @@ class OnnxT5:
         limit = 1 + len(forced) + max(map(request.limit, sources))
         batch = _Batch(self, [self.ids(source) for source in sources], request.beam * len(sources), limit)
         log_probabilities = batch.step(np.array([[_START, *forced]] * len(sources)))[:, -1]
-        searches = [Beams(request, request.limit(source), _END) for source in sources]
-        rows = list(range(len(sources)))
-        live = [(search, beam) for search in searches for beam in search.live]
-        banned = [_START] if request.unknown else [_START, _UNKNOWN]
-        log_probabilities[:, self.ids(request.not_first)] = _MASKED
-        log_probabilities[:, [] if forced else [_END]] = _MASKED
-        while True:
-            log_probabilities[:, banned] = _MASKED
+        log_probabilities[:, self.ids(request.not_first) + ([] if forced else [_END])] = _MASKED
+        searches = {_search(request): request.limit(source) for source in sources}
+        live = [(search, search.live[0]) for search in searches]
+        rows = list(range(len(live)))
+        for length in count(1):
+            log_probabilities[:, [_START] if request.unknown else [_START, _UNKNOWN]] = _MASKED
             for (search, beam), row in zip(live, rows, strict=True):
                 search.offer(beam, row, log_probabilities[row])
-            searches_left = dict.fromkeys(search for search, _ in live)
-            live = [(search, beam) for search in searches_left for beam in search.advance()]
+            going = dict.fromkeys(search for search, _ in live)
+            live = [(search, beam) for search in going for beam in search.advance() if length < searches[search]]
             if not live:
                 break
-            rows = batch.follow([beam.row for _, beam in live])
+            rows = batch.follow([beam.rows[-1] for _, beam in live])
             tokens = np.empty((len(rows), 1), int)
             tokens[rows, 0] = [beam.tokens[-1] for _, beam in live]
             log_probabilities = batch.step(tokens)[:, 0]
@@ -104,24 +104,24 @@ class _Batch:
 
     def step(self, ids: Array, keep: bool = True) -> Array:
         """Log-probabilities after each of these further tokens of each row."""
-        (rows, count), room = ids.shape, self.target.shape[3]
-        new = np.arange(self.length, self.length + count)
-        unused = self.length + count  # a position in the future, which the bias masks
+        (rows, added), room = ids.shape, self.target.shape[3]
+        new = np.arange(self.length, self.length + added)
+        unused = self.length + added  # a position in the future, which the bias masks
         earlier = np.where(np.arange(room) < self.length, np.arange(room), unused)
         inputs = {
             "embedded": self.model.embed(ids),
             "bias": self.model.bias("decoder", new, np.concatenate([earlier, new])),
             "padding": self.padding[self.sentences[:rows]],
-            "sizes": np.array([room, count]),
+            "sizes": np.array([room, added]),
         }
-        for name, arrays in (("source", self.source), ("target", self.target)):
-            inputs |= {f"{name}{n}": array[:rows] for n, array in enumerate(arrays)}
-        log_probabilities, *added = self.model.decoder.run(None if keep else ["log_probabilities"], inputs)
+        for name, layers in (("source", self.source), ("target", self.target)):
+            inputs |= {f"{name}{n}": layer[:rows] for n, layer in enumerate(layers)}
+        log_probabilities, *arrays = self.model.decoder.run(None if keep else ["log_probabilities"], inputs)
         if keep and unused > room:
             narrow, self.target = self.target, self._view("target", unused + _GROWTH)
             for old, wide in zip(narrow, self.target, strict=True):
                 wide[:rows, :, :room] = old[:rows]  # NumPy sees that they overlap
-        for n, array in enumerate(added):
+        for n, array in enumerate(arrays):
             self.target[n, :rows, :, self.length : unused] = array
         self.length = unused
         return np.asarray(log_probabilities)
@@ -139,6 +139,12 @@ class _Batch:
                 if self.sentences[row] != self.sentences[parent]:
                     self.source[:, row], self.sentences[row] = self.source[:, parent], self.sentences[parent]
         return rows
+
+
+def _search(request: Request) -> Search:
+    if request.prune:  # on TED dev2010, a wider margin costs a third more hypotheses and gains nothing
+        return Search(request.beam, _END, lambda behind: 1.2 * 0.65 ** (behind - 1), history=2)
+    return Search(request.beam, _END, lambda behind: 20.0)
 
 
 def _pad(rows: list[list[int]]) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from threading import Lock
 from typing import Annotated
 
 from msgspec import Meta
@@ -29,6 +30,7 @@ class Translate(SegmentStage[Text, Text]):
 
     expects = WRITTEN
     shard = 512
+    concurrent = True
 
     to: Annotated[Language, "The language to translate into."]
     model: Annotated[
@@ -64,6 +66,7 @@ class Translate(SegmentStage[Text, Text]):
 
     def load(self) -> None:
         self._translators: dict[tuple[Direction, bool], Translator] = {}
+        self._loading = Lock()
 
     def process_batch(self, segments: Sequence[Text]) -> Iterable[list[Text]]:
         done = self._segments(segments, 1 if self.reading_speed else self.nbest)
@@ -118,7 +121,8 @@ class Translate(SegmentStage[Text, Text]):
 
     def _legs(self, language: str | None) -> list[Translator]:
         directions = route(language, self.to, self.model)
-        return [self._translator(direction, pivoted=number > 0) for number, direction in enumerate(directions)]
+        with self._loading:
+            return [self._translator(direction, pivoted=number > 0) for number, direction in enumerate(directions)]
 
     def _translator(self, direction: Direction, pivoted: bool) -> Translator:
         if (direction, pivoted) not in self._translators:

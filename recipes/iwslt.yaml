@@ -1,0 +1,72 @@
+# The IWSLT English-French study, for `cascade ablate`: what each remedy between recognition and translation is worth.
+# `bleu-asr` starts from a recogniser's text and finds its own sentences; `bleu-manual` starts from the manual
+# transcript without its case and punctuation. Inputs are the IWSLT files as distributed. This takes hours on a
+# processor, and iwslt-small takes minutes.
+inputs:
+  asr:           {kind: text, language: en}                  # 1-best or n-best lists, by talk
+  manual:        {kind: text, language: en}                  # tst2010
+  reference:     {kind: text, language: fr}
+  train:         {kind: text, language: en}                  # train.tags.en-fr
+  train-target:  {kind: text, language: fr}
+  dev:           {kind: text, language: en}                  # dev2010: lists cut as the reference is, or transcripts
+  dev-reference: {kind: text, language: fr}
+  errors:        {kind: text, language: en}                  # n-best lists with references, of other speech
+steps:
+  marks:            {stage: train-punctuation, input: $train}
+
+  best:             {stage: best, input: $asr}
+  strip:            {stage: strip}
+  numbers:          {stage: numbers, signs: false}
+  punctuate:        {stage: punctuate, model: $marks}
+  sentences:        {stage: sentences, cross_rows: true}
+  mt:               {stage: translate, to: fr}
+  bleu-asr:         {stage: score, metric: bleu, reference: $reference, resegment: true}
+
+  strip-manual:     {stage: strip, input: $manual}
+  punctuate-manual: {stage: punctuate, model: $marks}
+  mt-manual:        {stage: translate, to: fr}
+  bleu-manual:      {stage: score, metric: bleu, reference: $reference}
+
+  # Only variants use these.
+  on-manual:        {stage: train-mt, input: $train, target: $train-target}
+  on-asr:           {stage: train-mt, input: $train, target: $train-target, errors: $errors, source: asr}
+  on-both:          {stage: train-mt, input: $train, target: $train-target, errors: $errors, source: both}
+  on-bare:          {stage: train-mt, input: $train, target: $train-target, bare: true}
+  lm:               {stage: train-lm, input: $train-target}
+  strip-dev:        {stage: strip, input: $dev}
+  punctuate-dev:    {stage: punctuate, model: $marks}
+  mt-dev:           {stage: translate, to: fr, nbest: 4}
+  weights:          {stage: tune, reference: $dev-reference, metric: bleu, lm: $lm}
+variants:
+  as given:          {strip: null, numbers: null, punctuate: null, sentences: null, strip-manual: null, punctuate-manual: null}
+  no punctuation:    {punctuate: null, sentences: null, punctuate-manual: null}
+  no numbers:        {numbers: null}
+  all marks:         {punctuate: {marks: all}, punctuate-manual: {marks: all}}
+  n-gram marks:      {marks: {method: ngram}}
+  implicit marks:
+    punctuate: null
+    sentences: null
+    punctuate-manual: null
+    mt: {model: $on-bare}
+    mt-manual: {model: $on-bare}
+  adapted on manual: {mt: {model: $on-manual}, mt-manual: {model: $on-manual}}
+  adapted on ASR:    {mt: {model: $on-asr}, mt-manual: {model: $on-asr}}
+  adapted on both:   {mt: {model: $on-both}, mt-manual: {model: $on-both}}
+  joint list, minimum risk:
+    best: {nbest: 5}
+    mt: {nbest: 4}
+    choose: {stage: consensus, after: mt}
+  joint list, target LM:
+    best: {nbest: 5}
+    mt: {nbest: 4}
+    choose: {stage: rescore, model: $weights, after: mt}
+  joint list, LM, second model on manual:
+    best: {nbest: 5}
+    mt: {nbest: 4}
+    weights: {features: {translation: $on-manual}}
+    choose: {stage: rescore, model: $weights, after: mt}
+  joint list, LM, second model on ASR:
+    best: {nbest: 5}
+    mt: {nbest: 4}
+    weights: {features: {translation: $on-asr}}
+    choose: {stage: rescore, model: $weights, after: mt}

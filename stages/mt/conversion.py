@@ -23,7 +23,7 @@ def prepare(name: str, device: str) -> Path:
     if name != DEFAULT_T5 and _family(name) is None:
         return fetch(name, ["model.bin"], [*_NATIVE_FILES.split(), *TOKENIZERS])
     if device == "cpu" and (name == DEFAULT_T5 or has_graphs(name)):
-        return converted(name, "t5-onnx-2", lambda folder: convert_to_onnx(name, folder))
+        return converted(name, "t5-onnx-3", lambda folder: convert_to_onnx(name, folder))
     return converted(name, "translator-1", lambda folder: convert(name, folder))
 
 

@@ -52,21 +52,6 @@ class _Stack(Graph):
         epsilon = self.config.get("layer_norm_epsilon", 1e-6)
         return self.op("SimplifiedLayerNormalization", x, self.weight(name), epsilon=epsilon, axis=-1)
 
-    def products(self, x: str, *weights: Array) -> list[str]:
-        """`x @ weight.T` for each weight."""
-        peak, products = self.unscaled(x, *weights)
-        return [self.op("Mul", product, peak) for product in products]
-
-    def unscaled(self, x: str, *weights: Array, signed: bool = True) -> tuple[str, list[str]]:
-        """Each row's peak, and the products of the rows over their peaks. Rounding so, batching changes no result."""
-        peak = self.op("Max", self.op("ReduceMax", self.op("Abs", x) if signed else x, [-1]), 1e-12)
-        step, zero = (1 / 127, np.uint8(128)) if signed else (1 / 255, np.uint8(0))
-        rounded = self.op("QuantizeLinear", self.op("Div", x, peak), step, zero)
-        return peak, [
-            self.op("com.microsoft.MatMulIntegerToFloat", rounded, integers.T, step, scale, zero)
-            for integers, scale in map(quantize, weights)
-        ]
-
     def heads(self, x: str, name: str, parts: str) -> list[str]:
         """Queries, keys or values, as rows by heads by positions by features."""
         shape = [0, 0, self.config["num_heads"], -1]
@@ -89,10 +74,8 @@ class _Stack(Graph):
             gate, inner = self.products(normed, self.weight(f"{name}.wi_0"), self.weight(f"{name}.wi_1"))
             inner = self.op("Mul", self.op("com.microsoft.FastGelu", gate), inner)
             return self.op("Add", x, *self.products(inner, self.weight(f"{name}.wo")))
-        # A scale passes through ReLU, so the wide layer need not be multiplied by it.
-        first, inner_products = self.unscaled(normed, self.weight(f"{name}.wi"))
-        second, products = self.unscaled(self.op("Relu", *inner_products), self.weight(f"{name}.wo"), signed=False)
-        return self.op("Add", x, self.op("Mul", *products, self.op("Mul", first, second)))
+        inner = self.op("Relu", *self.products(normed, self.weight(f"{name}.wi")))
+        return self.op("Add", x, *self.products(inner, self.weight(f"{name}.wo"), lowest=0))
 
 
 class _Encoder(_Stack):

@@ -111,9 +111,11 @@ def _label(cell: Mapping[str, Setting], recipe: Recipe) -> str:
         alone = sum(other.partition(".")[2] == option for other in cell) == 1
         if setting.value is None:
             parts.append(f"no {key}")
+        elif option in ("model", "stage", ""):
+            parts.append(value or key)
         else:
-            parts.append(value if option in ("model", "stage") else f"{option if option and alone else key} {value}")
-    return ", ".join(part.strip() for part in parts)
+            parts.append(f"{option if alone else key} {value}")
+    return ", ".join(parts)
 
 
 def _short(value: Any) -> str:

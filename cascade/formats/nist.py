@@ -24,7 +24,7 @@ def read_trn(source: Source) -> Iterator[Text]:
         if id in seen:
             raise source.error(f"the id '{id}' is used twice", number)
         seen.add(id)
-        speaker = id[:3] if wsj else id.partition("-")[0] if "-" in id else id.partition("_")[0]
+        speaker = id[:3].lower() if wsj else id.partition("-")[0] if "-" in id else id.partition("_")[0]
         yield Text(
             id=id,
             document=id,

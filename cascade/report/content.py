@@ -49,7 +49,7 @@ class Content:
             for row in rows[1:]:
                 if (cell := row.cells.get(step)) and cell.score.ids == score.ids and cell.score.metric == score.metric:
                     source = row.run.plan.nodes[step].sources[0]
-                    comparisons.append({"name": row.variant, "before": 0, "after": len(systems)})
+                    comparisons.append({"name": row.variant, "before": 0, "after": len(systems), "variant": True})
                     systems.append(self._system(row.variant, Trace(row.run, source, cell.score), cell.score))
             after = 0
             for name, before, earlier in _before_each_step(first.run, step, score):

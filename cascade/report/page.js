@@ -37,7 +37,7 @@ function showLosses() {
   $("causes").append(...data.losses.flatMap(({ set, step, cause, cost }) => [
     html("span", {}, cause, html("small", {}, ` ${set} ${step}`)),
     html("span", { class: "number" }, cost.toFixed(2)),
-    html("span", { class: "bar", style: `width: ${(60 * Math.max(0, cost)) / most}%` })]));
+    html("span", { class: "bar", style: `width: ${(100 * Math.max(0, cost)) / most}%` })]));
 }
 
 function chooseRow(index, follow) {

@@ -100,7 +100,7 @@ function segmentDetail(n, colspan) {
       column(stage.others)?.[n]?.map((rest, rank) => html("div", { class: "faint" }, `${rank + 2}. `, differences(text, rest))),
       network?.length > 0 && drawNetwork(network));
   });
-  const apart = before && before.stages.some((stage, index) => stage.text !== after.stages[index]?.text);
+  const apart = before && view.comparisons[$("comparison").value].variant;
   const reference = column(view.reference)?.[n];
   const marked = /^[wc]er$/.test(view.metric) && differences(reference.toLowerCase(), column(after.text)[n].toLowerCase());
   return html("tr", { class: "detail" }, html("td", { colspan },
@@ -120,11 +120,11 @@ function playButton(recording, start, end) {
     if (player.recording !== recording) {
       Object.assign(player, { recording, src: document.querySelectorAll(".recording")[recording].textContent });
     }
-    player.currentTime = start ?? 0;
     player.onended = () => (player.pause(), button.setAttribute("aria-pressed", false));
     player.ontimeupdate = () => end !== null && player.currentTime >= end && player.onended();
     player.onerror = () => (player.onended(), Object.assign(button, { disabled: true, title: "The recording is not here" }));
-    player.play().catch(() => {});
+    player.onloadedmetadata = () => ((player.currentTime = start ?? 0), player.play().catch(() => {}));
+    if (player.readyState) player.onloadedmetadata();
   };
   const button = html("button", { class: "play", "aria-label": "Play", "aria-pressed": false }, "▶");
   return Object.assign(button, { onclick: action });

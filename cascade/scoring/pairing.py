@@ -94,7 +94,7 @@ def _join(wanted: Side, given: Side) -> Sequence[Text]:
     if not set(ids).issuperset(their_ids):
         spellings = {folded(id): id for id in ids}
         theirs = [replace(row, id=spellings.get(folded(row.id), row.id)) for row in theirs]
-    if all(row.channel and row.best.words for row in theirs):
+    if theirs and all(row.channel and row.best.words for row in theirs):
         present = {row.id for row in theirs}
         silent = [Text(id=id) for id in ids if id not in present]
         warn_of_silence(given.name, [row.id for row in silent])
@@ -104,7 +104,7 @@ def _join(wanted: Side, given: Side) -> Sequence[Text]:
 
 def _freely_cut(given: Side, wanted: Side) -> bool:
     """Whether the two sides have only their documents in common."""
-    if any(text.row is None for text in given.records) or any(text.row is None for text in wanted.records):
+    if any(text.row is None and text.document for side in (given, wanted) for text in side.records):
         return not (given.numbered or wanted.numbered) or len(given.records) != len(wanted.records)
     if given.numbered or wanted.numbered or not given.records:
         return False

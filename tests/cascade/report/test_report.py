@@ -1,0 +1,131 @@
+"""The report, in headless Chromium."""
+
+import json
+import shutil
+
+import pytest
+from speech import hum, save
+from support import text, write
+
+import cascade
+from cascade import Lattice
+from cascade.records import Arc
+from cascade.report import sound
+
+HOSTILE = r"</script><script>document.title='hacked'</script> <!-- --> {\an8} =SUM(A1) $data"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not chromium or not driver:
+        pytest.skip("needs chromium and chromedriver")
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    for flag in ("--headless", "--no-sandbox", "--disable-background-networking", "--window-size=1280,1600"):
+        options.add_argument(flag)
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    def open(folder):
+        browser.get((folder / "report.html").as_uri())
+        return lambda selector: browser.find_elements("css selector", selector)
+
+    yield open
+    assert browser.get_log("browser") == []
+    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+
+
+def recipe(folder, inputs, **steps):
+    return write(folder / "recipe.yaml", json.dumps({"inputs": inputs, "steps": steps}))
+
+
+def test_five_thousand_segments_of_an_ablation(tmp_path, page, browser):
+    heard = ["A, b, c, d.", "a b c d.", "a b c d e f g h i j.", "a b c d"] * 1250
+    wanted = [line.lower().replace(",", "").rstrip(".") for line in heard]
+    heard[7] = wanted[7] = HOSTILE
+    inputs = {
+        "heard": write(tmp_path / "in.txt", "\n".join(heard)),
+        "wanted": write(tmp_path / "ref.txt", "\n".join(wanted)),
+    }
+    wer = {"stage": "score", "metric": "wer", "reference": "$wanted"}
+    cascade.ablate(
+        recipe(tmp_path, dict.fromkeys(inputs, "text"), strip={"stage": "strip"}, wer=wer), inputs, output=tmp_path
+    )
+    find = page(tmp_path)
+
+    assert [row.text.split()[0] for row in find("#table tr")] == ["variant", "baseline", "without"]
+    assert [cell.text for cell in find("#tally td:nth-child(3)")] == ["3750", "2500", "1250"]
+    assert find("#count")[0].text.startswith("5,000 of 5,000") and len(find("#list tbody tr")) == 50
+    find("#list th")[-1].click()
+    assert find("#list tbody td:last-child")[0].text == "−100.0"
+    find("#tally a")[5].click()
+    assert find("#count")[0].text.startswith("1,250 of")
+    find("#count button")[0].click()
+
+    find("#search")[0].send_keys("HACKED")
+    [row] = find("#list tbody tr")
+    row.click()
+    assert HOSTILE in find(".detail")[0].text and browser.title != "hacked"
+    assert [name.text for name in find(".detail dt")][:2] == ["heard", "strip"] and find(".detail del")
+
+
+def test_a_run_draws_its_lattice_and_shows_what_a_step_did(tmp_path, page):
+    arcs = Arc(0, 1, "Wreck,"), Arc(0, 1, "Rack", -1), Arc(1, 2, "it")
+    inputs = {"lattices": [Lattice(id="1", row="1", arcs=arcs)], "wanted": [text("wreck it", row="1")]}
+    steps = {"best": {"stage": "best"}, "strip": {"stage": "strip"}}
+    wer = {"stage": "score", "metric": "wer", "reference": "$wanted"}
+    path = recipe(tmp_path, {"lattices": "lattice", "wanted": "text"}, **steps, wer=wer)
+    cascade.run(path, inputs, output=tmp_path)
+    find = page(tmp_path)
+
+    assert len(find("#graph .node")) == 5
+    assert [option.text for option in find("#comparison option")] == ["the step strip", "the step best"]
+    assert find("#list tbody td:last-child")[0].text == "+50.0"
+    find("#list tbody tr")[0].click()
+    assert [word.text.split()[0] for word in find(".network text")] == ["Wreck,", "Rack", "it"]
+
+    written = (tmp_path / "report.html").stat().st_mtime_ns
+    cascade.run(path, inputs, output=tmp_path)
+    assert (tmp_path / "report.html").stat().st_mtime_ns == written
+
+
+def test_resegmented_text_is_followed_back_through_other_cuts(tmp_path, page):
+    heard = [text("It is late. We", id="a", document="talk"), text("go home. Good night.", id="b", document="talk")]
+    wanted = write(tmp_path / "ref.txt", "It is late.\nWe go home.\nGood night.\n")
+    wer = {"stage": "score", "metric": "wer", "reference": str(wanted), "resegment": True}
+    cascade.run(
+        recipe(tmp_path, {"heard": "text"}, sentences={"stage": "sentences"}, wer=wer),
+        {"heard": heard},
+        output=tmp_path,
+    )
+    find = page(tmp_path)
+    find("#list tbody tr")[1].click()
+    assert [entry.text for entry in find(".detail dl:first-child dd")] == ["We go home.", "We go home."]
+
+
+@pytest.mark.parametrize(("name", "budget"), [("a.opus", sound.BUDGET), ("a.wav", sound.BUDGET), ("a.wav", 10)])
+def test_audio_plays(tmp_path, page, browser, monkeypatch, name, budget):
+    from selenium.webdriver.support.wait import WebDriverWait
+
+    monkeypatch.setattr(sound, "BUDGET", budget)
+    audio = save(tmp_path / name, hum(3))
+    manifest = write(tmp_path / "m.tsv", f"id\taudio\tstart\tend\n1\t{name}\t2\t2.5\n")
+    cascade.run(
+        recipe(tmp_path, {"audio": "audio"}, asr={"stage": "whisper", "model": "openai/whisper-tiny"}),
+        {"audio": manifest},
+        output=tmp_path,
+    )
+    if budget > 10:
+        audio.unlink()
+    page(tmp_path)(".play")[0].click()
+    played = (
+        "const {played: p, paused} = player; return paused && p.length && [p.start(p.length - 1), p.end(p.length - 1)]"
+    )
+    start, end = WebDriverWait(browser, 10, 0.05).until(lambda _: browser.execute_script(played))
+    assert start == pytest.approx(2, abs=0.1) and end >= 2.5

@@ -1,0 +1,83 @@
+import random
+
+import pytest
+import sacrebleu
+from support import text, write
+
+import cascade
+from cascade import CascadeError
+from cascade.scoring.significance import interval, p_value
+
+FIRST = ["Le chat est sur le tapis.", "Il pleut aujourd'hui, n'est-ce pas ?", "Merci beaucoup."]
+SECOND = ["Le chat se trouve sur le tapis.", "Il pleut, non ?", "Un grand merci."]
+SYSTEM = ["le chat est sur un tapis.", "Il pleut aujourd'hui, non ?", ""]
+
+
+def rows(lines, **fields):
+    return [text(line, id=str(n), **fields) for n, line in enumerate(lines)]
+
+
+@pytest.mark.parametrize(
+    ("metric", "options", "theirs"),
+    [
+        ("bleu", {}, sacrebleu.BLEU()),
+        ("bleu", {"lowercase": True, "tokenize": "intl"}, sacrebleu.BLEU(lowercase=True, tokenize="intl")),
+        ("chrf", {"word_order": "2"}, sacrebleu.CHRF(word_order=2)),
+        ("ter", {}, sacrebleu.TER()),
+    ],
+)
+def test_scores_and_signatures_are_sacrebleus(metric, options, theirs):
+    ours = cascade.score(metric, [rows(FIRST), rows(SECOND)], rows(SYSTEM), **options)
+    assert ours.score == pytest.approx(theirs.corpus_score(SYSTEM, [FIRST, SECOND]).score)
+    assert str(theirs.get_signature()) in ours.signature
+
+
+def test_without_case_and_punctuation():
+    bare = ["le chat est sur le tapis", "il pleut aujourd'hui n'est-ce pas", "merci beaucoup"]
+    score = cascade.score("bleu", rows(FIRST), rows(bare), lowercase=True, punctuation=False)
+    assert score.score == pytest.approx(100)
+    assert "case:lc" in score.signature and "punctuation:no" in score.signature
+
+
+def test_moses_tokenisation_follows_the_language():
+    score = cascade.score("bleu", rows(["l'eau, c'est bon"], language="fr"), rows(["l'eau"]), tokenize="moses")
+    assert score.statistics[0][:2] == (2, 6)
+    assert "tok:moses-fr" in score.signature
+    with pytest.raises(CascadeError, match="language"):
+        cascade.score("bleu", rows(FIRST), rows(FIRST), tokenize="moses")
+
+
+@pytest.mark.parametrize(("line", "tokeniser"), [("今天天气很好", "zh"), ("今日はいい天気です", "char")])
+def test_scripts_without_spaces_get_their_tokeniser(line, tokeniser):
+    score = cascade.score("bleu", rows([line]), rows([line[:-1]]))
+    assert score.score > 70 and f"tok:{tokeniser}" in score.signature
+
+
+def test_a_manifest_gives_each_metric_its_column(tmp_path):
+    manifest = write(tmp_path / "m.tsv", "id\ttext\ttranslation\n0\thello\tbonjour\n")
+    for metric, reference in (("wer", "hello"), ("chrf", "bonjour")):
+        assert cascade.score(metric, manifest, rows(["x"])).references == (reference,)
+        [staged] = cascade.stage("score", rows(["x"]), metric=metric, reference=manifest)
+        assert staged.references == (reference,)
+
+
+def mean(totals):
+    return totals[0] / totals[1]
+
+
+def test_the_interval_is_that_of_theory():
+    low, high = interval(mean, [(0, 1), (1, 1)] * 1250)
+    assert (low, high) == pytest.approx((0.5 - 0.0196, 0.5 + 0.0196), abs=0.003)
+    assert interval(mean, [(0, 1), (1, 1)]) is None
+
+
+def test_the_paired_test_is_the_sign_test_where_that_applies():
+    one, other = [(1, 1)] * 9 + [(0, 1)] * 21, [(0, 1)] * 9 + [(1, 1)] + [(0, 1)] * 20
+    assert p_value(mean, one, other) == pytest.approx(22 / 1024, abs=0.005)
+    assert p_value(mean, one, one) == 1
+
+
+def test_equal_systems_are_seldom_told_apart():
+    draw = random.Random(0)
+    systems = [[[(draw.randrange(4), 5) for _ in range(60)] for _ in "ab"] for _ in range(30)]
+    assert sum(p_value(mean, *pair) < 0.05 for pair in systems) <= 4

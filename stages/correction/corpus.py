@@ -16,7 +16,7 @@ from .edits import Words, derive
 from .passages import LONGEST, Example, cut
 from .style import Style
 
-_ENOUGH_ROWS = 4  # with fewer recordings than this, stretches of them stand in for rows
+_ENOUGH_ROWS = 3  # with fewer recordings than this, stretches of them stand in for rows
 _STRETCH = 20  # passages
 _HELD_WORDS = 15_000
 

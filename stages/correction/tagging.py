@@ -18,7 +18,7 @@ from .counts import Counts
 from .edits import Edit
 from .passages import Passage, Proposal
 
-_FAINTEST = -1.0  # log-odds against keeping the word, below which an edit is not even proposed
+_FAINTEST = -2.5  # log-odds against keeping the word, below which an edit is not even proposed
 
 
 class Tags(msgspec.Struct):

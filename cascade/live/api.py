@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from cascade import registry
@@ -38,22 +39,26 @@ def stream(
     language = language_code(language) if language else None
     given = {"asr.model": asr, "mt.model": mt, "asr.glossary": glossary, "mt.glossary": glossary, "mt.to": to}
     given["policy.policy"] = policy.lower().replace("re-t", "ret")
-    settings: dict[str, dict[str, Any]] = {name: {} for name in ("policy", "segment", "asr", "mt")}
-    for key, value in {**given, **(set or {})}.items():
-        step, _, option = key.partition(".")
-        if step not in settings:
-            raise CascadeError(unknown("step", step, settings))
-        if value is not None:
-            settings[step][option] = value
-    options = configure(LiveOptions, settings.pop("policy"))
+    options, settings = read_settings({**given, **(set or {})})
     if input != "-":
-        recording = Recording(input, language)
-        feed: Feed = Playback(recording.stream(), simulate)
+        feed: Feed = Playback(Recording(Path(input), language).stream(), simulate)
     elif sys.stdin.isatty():
         raise CascadeError("standard input is a terminal; pipe raw audio into it, as `cascade stream --help` shows")
     else:
         feed = Playback(raw_blocks(sys.stdin.fileno()), True) if simulate else Pipe(sys.stdin.fileno())
     return session.run(feed, load_steps(settings, language), options, language)
+
+
+def read_settings(changes: Mapping[str, Any]) -> tuple[LiveOptions, dict[str, dict[str, Any]]]:
+    """The policy, and each step's options, from keys such as `asr.beam`."""
+    settings: dict[str, dict[str, Any]] = {name: {} for name in ("policy", "segment", "asr", "mt")}
+    for key, value in changes.items():
+        step, _, option = key.partition(".")
+        if step not in settings:
+            raise CascadeError(unknown("step", step, settings))
+        if value is not None:
+            settings[step][option] = value
+    return configure(LiveOptions, settings.pop("policy")), settings
 
 
 def load_steps(settings: Mapping[str, Mapping[str, Any]], language: str | None) -> Steps:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -36,6 +35,12 @@ class Said:
     settled: list[str] = field(default_factory=list)
     tentative: list[str] = field(default_factory=list)
     ends: list[tuple[int, int]] = field(default_factory=list)  # each finished sentence's source and target words
+
+
+def agreed(earlier: Sequence[str], later: Sequence[str]) -> int:
+    """How many words two passes share from the start."""
+    pairs = enumerate(zip(earlier, later, strict=False))
+    return next((n for n, (a, b) in pairs if a != b), min(len(earlier), len(later)))
 
 
 class Interpreter:
@@ -74,7 +79,7 @@ class Interpreter:
         if self._options.policy == "wait-k":
             return max(0, len(self._source) - self._options.k + 1 - len(self._settled))
         if self._options.policy == "local-agreement":
-            return len(commonprefix([self._draft, draft]))
+            return agreed(self._draft, draft)
         return 0
 
     def _continue(self, source: str, language: str | None) -> list[str]:

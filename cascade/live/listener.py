@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from cascade.audio import RATE, Samples
+from cascade.live.interpreter import agreed
 from cascade.live.steps import Steps
 from cascade.marks import bare
 from cascade.records import Word
@@ -75,7 +76,7 @@ class Listener:
         # The last word may be cut off, and always gets a full stop.
         count = len(new) if stopped else max(0, len(new) - 1)
         if not stopped and self._silence < _BREATH:
-            count = agreed(self._tentative, new[:count])
+            count = agreed(*([bare(word.text) for word in words] for words in (self._tentative, new[:count])))
         if len(hypothesis.words) >= known:
             retimed = zip(self._settled, hypothesis.words, strict=False)
             self._settled = [replace(timed, text=word.text) for word, timed in retimed]
@@ -107,12 +108,6 @@ class Listener:
     def _drop(self, samples: int) -> None:
         samples = max(0, samples)
         self._window, self._dropped = self._window[samples:], self._dropped + samples
-
-
-def agreed(earlier: Sequence[Word], later: Sequence[Word]) -> int:
-    """How many words two passes share from the start, case and punctuation aside."""
-    pairs = enumerate(zip(earlier, later, strict=False))
-    return next((n for n, (a, b) in pairs if bare(a.text) != bare(b.text)), min(len(earlier), len(later)))
 
 
 def _shifted(words: Sequence[Word], by: float) -> list[Word]:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator
 from itertools import chain
-from os.path import commonprefix
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from cascade.errors import CascadeError
 from cascade.languages import join_words
 from cascade.live.events import Event
 from cascade.live.feeds import Feed
-from cascade.live.interpreter import Interpreter, LiveOptions
+from cascade.live.interpreter import Interpreter, LiveOptions, agreed
 from cascade.live.listener import Listener
 from cascade.live.steps import Steps
 from cascade.records import Word
@@ -45,7 +44,7 @@ def run(feed: Feed, steps: Steps, options: LiveOptions, language: str | None, id
             said = interpreter.update([], heard.tentative, heard.stopped, steps.mt.to)
         # With re-translation the draft is the output; the other policies put out only what is settled.
         draft = said.tentative if options.policy == "retranslation" else []
-        kept = len(commonprefix([shown, said.settled + draft]))
+        kept = agreed(shown, said.settled + draft)
         yield Event(
             id,
             round(samples / RATE, 3),

@@ -86,7 +86,8 @@ def run_stage(
     recipe = Recipe(name, inputs={"input": {"path": Setting(inputs)}}).bind({}, language)
     plan = make_plan(recipe.vary({name: {**options, "stage": name}}))
     kind = plan.nodes[name].header.kind
-    destination = Destination.of(output, format) if output is not None and kind != "model" else None
+    default = "wav" if kind == "audio" != plan.inputs["input"].header.kind else "jsonl"
+    destination = Destination.of(output, format, default) if output is not None and kind != "model" else None
     if destination:
         destination.check(kind, plan.paths)
     elif output is not None:

@@ -1,12 +1,12 @@
 """What the engine lends a stage: threads, and places to write."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TypeVar
 
-from cascade.files import atomic, cache_folder
+from cascade.files import atomic, cache_folder, digest
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -31,10 +31,9 @@ class Context:
         """Apply a function on the engine's threads, one core each. It must not call `map` itself."""
         return list(self._pool.map(function, items))
 
-    def keep(self, content: bytes, suffix: str) -> tuple[str, str]:
-        """Store audio that a stage made, and give the path and digest for its record."""
-        digest = hashlib.sha256(content).hexdigest()
-        path = cache_folder() / "media" / f"{digest}{suffix}"
-        with atomic(path) as partial:
-            partial.write_bytes(content)
-        return str(path), digest
+    def keep(self, file: Path, suffix: str) -> tuple[str, str]:
+        """Move audio that a stage wrote in `scratch` into the cache, and give the path and digest for its record."""
+        content = digest(file)
+        with atomic(path := cache_folder() / "media" / f"{content}{suffix}") as partial:
+            file.replace(partial)
+        return str(path), content

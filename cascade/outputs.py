@@ -83,8 +83,7 @@ class Destination:
         suffix = self.format.name if not self.format.extensions else self.format.extensions[0]
         written: dict[str, Path] = {}
         for name, group in self._groups(records):
-            segments = list(group) if self.format.unit == "document" else group
-            first = next(rest := iter(segments))
+            first = next(rest := iter(group))
             language = getattr(first, "language", None) or records.header.language
             stem = ".".join(filter(None, [re.sub(r'[\\/:*?"<>|\0]|^\.', "_", name)[:200], language]))
             while f"{stem}.{suffix}".casefold() in written:
@@ -97,6 +96,8 @@ class Destination:
     def _groups(self, records: Records[Any]) -> Iterable[tuple[str, Iterable[Any]]]:
         if records.header.kind == "scores":
             return [("scores", records)]
+        if self.format.unit == "record":
+            return ((record.id, [record]) for record in records)
         if self.format.unit != "document":
             return groupby(records, lambda record: record.collection or record.document or "output")
         documents: dict[tuple[str, str], list[Any]] = {}

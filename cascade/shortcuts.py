@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from cascade.api import complete, prepare
@@ -14,7 +13,7 @@ from cascade.outputs import Destination, is_folder
 from cascade.recipe.plan import make_plan
 from cascade.recipe.recipe import Recipe
 
-_TIMELESS = ("txt", "tsv", "csv", "trn")
+_SPEAKERS = {"speakers": {"stage": "speakers", "after": "segment"}}
 
 
 def translate(
@@ -33,16 +32,16 @@ def translate(
     """Translate recordings, text or subtitles. The result is the run's `output`, and is written if asked."""
     targets = list(dict.fromkeys(map(language_code, to.split(",") if isinstance(to, str) else to)))
     source = load(inputs, ["audio", "subtitles", "text"], language)
-    destination = _destination(source, output, format)
     changes: dict[str, Any] = {"mt.to": targets[0]} if len(targets) == 1 else {"mt.each": {"to": targets}}
     changes |= _given({"mt.model": mt, "mt.glossary": glossary})
     if source.header.kind == "audio":
-        recipe = prepare("translate", {"audio": source}, _recognition(source, destination, asr, glossary, speakers))
+        recipe = prepare("translate", {"audio": source})
+        changes |= _recognition(asr, glossary, speakers)
     elif source.header.kind == "subtitles":
         recipe = prepare("translate-subtitles", {"text": load(inputs, "text", language), "cues": source})
     else:
         recipe = prepare("translate-text", {"text": source})
-    return _deliver(recipe.vary(changes), "mt", source, destination, set or {})
+    return _deliver(recipe, "mt", changes | {**(set or {})}, source, _destination(source, output, format))
 
 
 def transcribe(
@@ -58,9 +57,9 @@ def transcribe(
 ) -> Run:
     """Transcribe recordings. The result is in the run's `output`, and written if `output` is given."""
     source = load(inputs, "audio", language)
-    destination = _destination(source, output, format)
-    recipe = prepare("transcribe", {"audio": source}, _recognition(source, destination, asr, glossary, speakers))
-    return _deliver(recipe, "sentences", source, destination, set or {})
+    changes = _recognition(asr, glossary, speakers) | {**(set or {})}
+    recipe = prepare("transcribe", {"audio": source})
+    return _deliver(recipe, "sentences", changes, source, _destination(source, output, format))
 
 
 def _given(changes: dict[str, Any]) -> dict[str, Any]:
@@ -81,45 +80,45 @@ def _destination(source: Loaded, output: PathLike | None, format: str | None) ->
     return Destination.of(output, format, default)
 
 
-def _recognition(
-    source: Loaded, destination: Destination | None, model: str | None, glossary: PathLike | None, speakers: bool
-) -> dict[str, Any]:
-    changes = _given({"asr.model": model, "asr.glossary": glossary})
-    if speakers:
-        changes["speakers"] = {"stage": "speakers", "after": "segment"}
-    if destination and destination.format.name in _TIMELESS and all(audio.row is not None for audio in source):
-        changes["asr.words"] = False  # nothing would show their times
-    return changes
+def _recognition(model: str | None, glossary: PathLike | None, speakers: bool) -> dict[str, Any]:
+    return _given({"asr.model": model, "asr.glossary": glossary}) | (_SPEAKERS if speakers else {})
 
 
-def _deliver(recipe: Recipe, text: str, source: Loaded, destination: Destination | None, set: Mapping[str, Any]) -> Run:
-    """Run as far as the output needs: to the step `text`, or on to subtitles or speech."""
-    writes = destination.format.writes if destination else ("text",)
-    end = text
-    if "text" not in writes and "audio" in writes:
-        recipe, end = recipe.vary({"speak": {"stage": "speak", "input": f"${text}"}}), "speak"
-    elif "subtitles" in writes and destination and destination.format.name != "jsonl":
-        # The beam's runners-up cost nothing, and give a shorter wording where there is no time to read the best.
-        recipe, end = recipe.vary({"mt.nbest": 4} if text == "mt" else {}), "subtitles"
-    if (swapped := set.get("asr.stage", "whisper")) != "whisper" and "asr.model" in _settings(recipe):
-        set = {"asr.stage": swapped, "asr.model": _settings(recipe)["asr.model"], **set}
-    plan = make_plan(recipe.vary(set), [end])
-    if destination:
-        destination.check(plan.nodes[plan.ends[0]].header.kind, plan.paths)
-        if destination.format.unit == "document":
-            destination.check_one_document(source)
-        if len(plan.ends) > 1 and destination.path is None:
+def _ending(text: str, destination: Destination | None) -> tuple[str, dict[str, Any]]:
+    """The step that gives what the output's format holds, and the changes that it calls for."""
+    format = destination.format if destination else None
+    if format and format.name == "rttm":
+        return "speakers", _SPEAKERS
+    if format and format.name == "wav":
+        return "speak", {"speak": {"stage": "speak", "input": f"${text}"}}
+    if format and format.name != "jsonl" and "subtitles" in format.writes:
+        # Where there is no time to read the best translation, `subtitles` may take a shorter one.
+        return "subtitles", {"mt.nbest": 4, "mt.reading_speed": 21} if text == "mt" else {}
+    return text, {}
+
+
+def _deliver(
+    recipe: Recipe, text: str, changes: dict[str, Any], source: Loaded, destination: Destination | None
+) -> Run:
+    """Run as far as the output needs, and write it. `text` is the step that has the final words."""
+    end, needed = _ending(text, destination)
+    plan = make_plan(recipe.vary(needed).vary(changes), [end])
+    if not destination:
+        return complete(execute(plan))
+    destinations = dict.fromkeys(plan.ends, destination)
+    if len(plan.ends) > 1 and not destination.is_folder:
+        if not (path := destination.path):
             raise CascadeError("several languages need -o: a folder, or a file name that gets each language added")
+        for name in plan.ends:
+            destinations[name] = replace(
+                destination, path=path.with_stem(f"{path.stem}.{plan.nodes[name].header.language}")
+            )
+    for name, place in destinations.items():
+        place.check(plan.nodes[name].header.kind, plan.paths)
+    if destination.format.unit == "document":
+        destination.check_one_document(source)
     run = execute(plan)
-    for name in plan.ends if destination else ():
-        assert destination
-        path = destination.path
-        if path and len(plan.ends) > 1 and not destination.is_folder:
-            path = Path(path).with_suffix(f".{run[name].header.language}{path.suffix}")
+    for name, place in destinations.items():
         if len(run[name]) or not run.failures:
-            run.written += replace(destination, path=path).write(run[name], plan.paths)
+            run.written += place.write(run[name], plan.paths)
     return complete(run)
-
-
-def _settings(recipe: Recipe) -> dict[str, Any]:
-    return {f"{name}.{key}": s.value for name, step in recipe.steps.items() for key, s in step.settings.items()}

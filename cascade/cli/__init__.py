@@ -50,10 +50,21 @@ def cascade() -> None:
 
 
 class _Messages(logging.Handler):
+    """Prints above any progress bar, and gives each warning once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.warnings: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
         from tqdm import tqdm
 
-        tqdm.write("warning: " * (record.levelno >= logging.WARNING) + record.getMessage(), file=sys.stderr)
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            tqdm.write(message, file=sys.stderr)
+        elif message not in self.warnings:
+            self.warnings.add(message)
+            tqdm.write(f"warning: {message}", file=sys.stderr)
 
 
 def main() -> None:

@@ -54,8 +54,9 @@ class Format:
     header: Callable[[Source], Header] | None = None  # where the file says more of itself than that
     writes: tuple[Kind, ...] = ()
     write: Callable[[Iterable[Any]], Iterable[str | bytes]] | None = None  # yields the file's content, piece by piece
-    # What it is given: text regrouped into input rows; segments as they are; or one document's segments a file.
-    unit: Literal["row", "segment", "document"] = "segment"
+    # What it is given: text regrouped into input rows; segments as they are; one document's segments a file; or,
+    # in a folder, one record a file.
+    unit: Literal["row", "segment", "document", "record"] = "segment"
 
 
 @cache

@@ -43,4 +43,4 @@ def _frames(segment: Audio) -> Iterator[bytes]:
         yield from iter(partial(file.readframes, _BLOCK), b"")
 
 
-FORMATS = [Format("wav", ("wav",), writes=("audio",), write=write, unit="document")]
+FORMATS = [Format("wav", ("wav",), writes=("audio",), write=write, unit="record")]

@@ -1,7 +1,7 @@
 """HyPoradise: a JSON list of objects, each with ranked hypotheses (`input`) and a reference (`output`)."""
 
-import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Annotated
 
@@ -31,7 +31,7 @@ def read(source: Source) -> Iterator[Text]:
         raise source.error(unknown("column", column, ("input", "output")))
     for number, entry in enumerate(_entries(source), 1):
         segment = Text(**numbered(source, number) if entry.id is None else named(source, str(entry.id)))
-        reference = None if entry.output is None else " ".join(entry.output.split())
+        reference = None if entry.output is None else _clean(entry.output)
         if column == "input":
             segment = msgspec.structs.replace(segment, reference=reference)
             yield segment.with_hypotheses(_hypotheses(entry, number, source))
@@ -42,12 +42,18 @@ def read(source: Source) -> Iterator[Text]:
 
 
 def _entries(source: Source) -> list[_Entry]:
+    content = read_text(source.path, source.language).encode()
     try:
-        return msgspec.convert(json.loads(read_text(source.path, source.language)), list[_Entry])
-    except json.JSONDecodeError as error:
-        raise source.error(f"is not valid JSON: {error.msg}", error.lineno) from None
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise source.error(f"is not a HyPoradise list: {error}") from None
+        return msgspec.json.decode(content, type=list[_Entry])
+    except (msgspec.DecodeError, RecursionError) as error:
+        at = re.search(r"\(byte (\d+)\)", str(error))
+        line = content.count(b"\n", 0, int(at[1])) + 1 if at else None
+        raise source.error(f"is not a HyPoradise list: {error}", line) from None
+
+
+def _clean(text: str) -> str:
+    """JSON's escapes hide letters from the normalisation of the file as a whole."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _hypotheses(entry: _Entry, number: int, source: Source) -> list[Hypothesis]:
@@ -55,10 +61,9 @@ def _hypotheses(entry: _Entry, number: int, source: Source) -> list[Hypothesis]:
     scores = entry.am_score or entry.score
     if scores and len(scores) != len(texts):
         raise source.error(f"entry {number} has {len(texts)} hypotheses but {len(scores)} scores")
-    return [
-        Hypothesis(" ".join(text.split()), scores={"asr": scores[rank]} if scores else {})
-        for rank, text in enumerate(texts)
-    ]
+    if entry.am_score:  # these are means over tokens; one length for the whole list makes them sums in the same order
+        scores = [score * (len(texts[0].split()) + 1) for score in scores]
+    return [Hypothesis(_clean(text), scores={"asr": scores[n]} if scores else {}) for n, text in enumerate(texts)]
 
 
 def _holds(source: Source) -> tuple[Kind, ...]:

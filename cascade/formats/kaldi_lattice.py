@@ -25,7 +25,7 @@ _Block = tuple[int, str, list[tuple[int, list[str]]]]  # its line, its id, and i
 
 def read(source: Source) -> Iterator[Lattice | Text]:
     if not _is_list(source):
-        yield from map(as_text, _lattices(source)) if source.kind == "text" else _lattices(source)
+        yield from _lattices(source)
         return
     utterances = groupby(_lattices(source), lambda graph: _RANKED.sub(r"\1", graph.id))
     lists = [(id, list(paths)) for id, paths in utterances]
@@ -188,8 +188,7 @@ def _is_list(source: Source) -> bool:
 def _holds(source: Source) -> tuple[Kind, ...]:
     lines = first_lines(source.path)
     weighted = r"\s*\d+\s+\d+\s+(\S+\s+){1,2}-?\d[\d.e+-]*(,|\s+)-?\d[\d.e+-]*([,\s][\d_\s]*)?"
-    shaped = len(lines) > 1 and len(lines[0].split()) <= 2 and re.match(r"\s*\d+(\s+\d+\s+\S|\s*$)", lines[1])
-    if not (shaped and any(re.fullmatch(weighted, line) for line in lines[1:])):
+    if not any(re.fullmatch(weighted, line) for line in lines[1:]) or len(lines[0].split()) > 2:
         return ()
     return ("text", "lattice") if lines[0].strip().endswith("-1") and _is_list(source) else ("lattice",)
 
@@ -198,7 +197,7 @@ FORMATS = [
     Format(
         "kaldi-lattice",
         ("lat", "ark", "txt", "*"),
-        ("lattice", "text"),
+        ("lattice",),
         read,
         _holds,
         options=("words", "acoustic_scale", "frame_shift"),

@@ -66,7 +66,5 @@ def _holds(source: Source) -> tuple[Kind, ...]:
 
 
 FORMATS = [
-    Format(
-        "plf", ("plf", "txt", "lat", "*"), ("lattice",), read, _holds, numbered=True, writes=("lattice",), write=write
-    )
+    Format("plf", ("plf", "txt", "*"), ("lattice",), read, _holds, numbered=True, writes=("lattice",), write=write)
 ]

@@ -39,8 +39,8 @@ def test_a_round_trip_keeps_every_sentence_and_its_score(name, tmp_path):
 )
 def test_kaldi_lattices_with_a_word_table(arcs, tmp_path):
     write(tmp_path / "words.txt", "<eps> 0\nżółty 1\nzloty 2\nkot 3\n")
-    (tmp_path / "lat.1.gz").write_bytes(gzip.compress(f"one \n{arcs}\nempty\n\n".encode()))
-    one, empty = read(f"{tmp_path}/lat.1.gz#words=words.txt")
+    (tmp_path / "lat.1.gz").write_bytes(gzip.compress(f"empty\n\none \n{arcs}\n".encode()))
+    empty, one = read(f"{tmp_path}/lat.1.gz#words=words.txt")
     assert sentences(one) == {"żółty kot": -4.75, "zloty kot": -5.75}
     assert as_text(one).best.scores["lm"] == -1.75
     assert one.times[-1] == 0.05

@@ -18,7 +18,7 @@ def lists(path, **options):
 def test_hyporadise_gives_distinct_hypotheses_or_the_references(tmp_path):
     entry = {"id": "u", "input": ["a b", "a  b", "a c"], "am_score": [-1, -2, -3], "output": "a d"}
     path = write(tmp_path / "lists.json", json.dumps([entry]))
-    assert lists(path) == {"u": [("a b", {"asr": -1}), ("a c", {"asr": -3})]}
+    assert lists(path) == {"u": [("a b", {"asr": -3}), ("a c", {"asr": -9})]}
     assert next(iter(load(path, "text"))).reference == "a d"
     assert lists(f"{path}#column=output") == lists(path, column="text") == {"u": [("a d", {})]}
 
@@ -67,7 +67,8 @@ def test_kaldi_lists_reveal_the_scale_that_ranked_them(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.json", '[{"input": ["a"]},\n{"input": ]', ":2: is not valid JSON"),
+        ("a.json", '[{"input": ["a"]},\n{"input": ]', ":2: is not a HyPoradise list"),
+        ("a.json", '[{"input": ["\\ud800"]}]', "is not a HyPoradise list"),
         ("a.json", '[{"input": [1]}]', r"is not a HyPoradise list.*\[0\].input"),
         ("a.json", '[{"input": ["a"], "am_score": [1, 2]}]', "1 hypotheses but 2 scores"),
         ("a.nbest", "1 ||| a ||| ||| 0\n0 ||| b ||| ||| 0\n", ":2: expected sentence 2"),

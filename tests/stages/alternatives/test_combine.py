@@ -63,5 +63,5 @@ def test_alignment_keeps_each_systems_words_in_order():
 def test_mistakes_are_named(tmp_path):
     with pytest.raises(CascadeError, match="two or more"):
         combined(tmp_path, "a\n")
-    with pytest.raises(CascadeError, match="has 1 rows but .*system1.txt has 2"):
+    with pytest.raises(CascadeError, match=r"has 1 rows but .*system1\.txt has 2"):
         combined(tmp_path, "a\n", "a\nb\n")

@@ -65,7 +65,7 @@ def route(source: str | None, target: str, model: str | None = None) -> tuple[Di
         return route(source, "en") + route("en", target)
     raise CascadeError(
         f"no OPUS-MT model is available from {language_name(source)} into {language_name(target)}; "
-        "name another, such as facebook/m2m100_418M, with --mt or the option 'model'"
+        "name another model, such as facebook/m2m100_418M, with --mt, or another language with --from"
     )
 
 

@@ -61,7 +61,9 @@ class Translate(SegmentStage[Text, Text]):
         return output
 
     def fingerprint(self, languages: Sequence[str | None]) -> object:
-        models = {leg.model for language in languages for leg in self._route(language)}
+        # Silence has no language, and does not need one.
+        stated = (language for language in languages if language or self.to != "en")
+        models = {leg.model for language in stated for leg in self._route(language)}
         return [(model, revision(model)) for model in sorted(models)] if not self.model else None
 
     def load(self) -> None:

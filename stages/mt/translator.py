@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 _MAX_WORDS = 64  # in a sentence given to the model; beyond that, models start to leave clauses out
 _MAX_PIECES = 160
 _RETRY_BEAM = 4
-_EDGES = re.compile(r"([\s♪♫*#>~–—-]*+)(.*?)((?:(?<![\s♪♫])[\s♪♫]++)?)", re.DOTALL)
+_LEAD = re.compile(r"(?:[\s♪♫*#>~–—]|-(?!\d))*")
 
 
 class Translator:
@@ -41,10 +41,8 @@ class Translator:
         if not any(map(str.isalpha, text)) or self.decoder.size(text) > _MAX_PIECES:
             words = self.translate([text])[0][0].text.split()
             return join_words([prefix, *words[len(prefix.split()) :]], self.target)
-        masked = self.protector.mask(text)
-        if not prefix and masked.stand_ins:
-            masked = self.protector.mask(text, strict=not self._complete(text, masked, "")[1])
-        return self._complete(text, masked, prefix)[0]
+        completion, intact = self._complete(text, self.protector.mask(text), prefix)
+        return completion if intact else self._complete(text, self.protector.mask(text, strict=True), prefix)[0]
 
     def score(self, pairs: Sequence[tuple[str, str]]) -> list[Candidate]:
         """The model's log-probability of each translation, given its source."""
@@ -86,8 +84,7 @@ class Translator:
 
     def _assemble(self, texts: list[list[str]], nbest: int) -> list[list[Candidate]]:
         """Translate each text's parts, and join them into its best wholes."""
-        parts = {part: _EDGES.fullmatch(part).groups() for text in texts for part in text}  # type: ignore[union-attr]
-        parts = {p: ("", p, "") if re.match(r"-\d", p) else edges for p, edges in parts.items()}
+        parts = {part: _trim(part) for text in texts for part in text}
         found = self._search(list(dict.fromkeys(core for _, core, _ in parts.values())), nbest)
         results = []
         for text in texts:
@@ -164,6 +161,13 @@ class Translator:
         for span in reversed(self.protector.spans(sentence, numerals.NUMBER.findall(sentence))):
             sentence = sentence[: span.start] + span.wanted + sentence[span.end :]
         return sentence
+
+
+def _trim(part: str) -> tuple[str, str, str]:
+    """The dashes, bullets and notes before a sentence, which models drop; the sentence; and the notes after it."""
+    rest = _LEAD.sub("", part, count=1)
+    core = rest.rstrip(" ♪♫")
+    return part.removesuffix(rest), core, rest[len(core) :]
 
 
 def _unshout(sentence: str) -> str:

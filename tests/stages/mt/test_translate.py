@@ -137,6 +137,10 @@ def test_a_pair_that_the_model_lacks_is_refused_before_any_work():
             Translate(to=to, model=SMALL).describe(Header("text", language=language), Header("text"))
 
 
+def test_silence_needs_no_language():
+    assert [record.text for record in cascade.stage("translate", [text()], to="en")] == [""]
+
+
 def test_text_of_no_language_is_not_taken_to_be_english_already():
     with pytest.raises(CascadeError, match="--from"):
         cascade.stage("translate", [text("Bonjour.")], to="en")

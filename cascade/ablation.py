@@ -47,7 +47,13 @@ def ablate(
         runs = {}
         for number, (name, plan) in enumerate(plans.items(), 1):
             log.info(f"[{number}/{len(plans)}] {test_set + ': ' if test_set else ''}{name}")
-            runs[name] = api.run_plan(plan, cluster)
+            try:
+                runs[name] = api.run_plan(plan, cluster)
+            except CascadeError as error:
+                if name not in variants.ORACLES:
+                    raise
+                log.warning(f"where the loss comes from cannot be shown: {error}")
+                break
         rows += compare_runs(test_set, runs)
     ablation = Ablation(read.name, rows)
     if output is not None:

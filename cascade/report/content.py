@@ -12,12 +12,10 @@ from cascade.errors import CascadeError
 from cascade.interface import CorpusStage
 from cascade.records import Audio, Score
 from cascade.report.comparison import Ablation, Row
-from cascade.report.segments import Trace
+from cascade.report.segments import MOST_UNSCORED, TEXTUAL, Trace
 from cascade.report.tables import as_data
 from cascade.scoring.api import find_metric
 from cascade.variants import chain
-
-_TEXTUAL = ("text", "lattice", "subtitles")
 
 
 class Content:
@@ -58,7 +56,7 @@ class Content:
                 systems.append(self._system(f"before {name}", Trace(first.run, before, earlier), earlier))
             yield view
         if not scored:
-            textual = [name for name, result in first.run.steps.items() if result.node.header.kind in _TEXTUAL]
+            textual = [name for name, result in first.run.steps.items() if result.node.header.kind in TEXTUAL]
             read = {source for name in textual for source in first.run.plan.nodes[name].sources}
             yield from (self._view(first, name, name, None) for name in textual if name not in read)
 
@@ -74,6 +72,7 @@ class Content:
             "metric": score and score.metric,
             "direction": score and row.cells[name].direction,
             "ids": self._column(trace.ids),
+            "shortened": not score and len(trace.ids) == MOST_UNSCORED,
             "reference": score and self._column(score.references),
             "clips": self._column(clips),
             "systems": [self._system(row.variant, trace, score)],
@@ -97,7 +96,7 @@ def _before_each_step(run: Run, step: str, score: Score) -> Iterator[tuple[str, 
     scorer = run.steps[step].stage
     for before, name in reversed(list(pairwise(chain(run.plan, step)[:-1]))):
         records = run[before] if before in run.steps else run.plan.inputs[before]
-        if records.header.kind not in _TEXTUAL or run.plan.nodes[name].stage_name == "translate":
+        if records.header.kind not in TEXTUAL or run.plan.nodes[name].stage_name == "translate":
             return
         with suppress(CascadeError):  # it was cut in a way that cannot be scored
             for earlier in scorer.process(records) if isinstance(scorer, CorpusStage) else ():

@@ -54,11 +54,13 @@ function showList() {
     const sort = state.order !== order ? "none" : state.descending ? "descending" : "ascending";
     return html("th", { class: kind, "aria-sort": sort, action }, name);
   };
+  const compared = view.comparisons[$("comparison").value];
   $("list").tHead.replaceChildren(html("tr", {}, heading("id", "id", "id"),
-    html("th", {}, before ? [html("del", {}, before.name), " ", html("ins", {}, after.name)] : "text"),
+    html("th", {}, before ? [html("del", {}, before.name), " ", html("ins", {}, compared.variant ? after.name : "after it")] : "text"),
     before && heading("before", "before"), view.metric && heading("after", before ? "after" : view.metric),
     before && heading("gain", "gain")));
   $("count").replaceChildren(`${state.shown.length.toLocaleString("en")} of ${ids.length.toLocaleString("en")} segments `);
+  if (view.shortened) $("count").append("(the run's first; its files hold the rest)");
   if (filter) $("count").append(html("button", { action: () => ((state.filter = null), showList()) }, "Show all"));
   $("list").tBodies[0].replaceChildren();
   showMore();

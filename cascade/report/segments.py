@@ -1,7 +1,8 @@
 """Follows each scored segment back through a run, to what every step made of it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from functools import lru_cache
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from cascade import rows
@@ -12,8 +13,11 @@ from cascade.marks import bare
 from cascade.records import Audio, Hypothesis, Lattice, Score, Text
 from cascade.scoring.pairing import text_of
 from cascade.scoring.resegment import resegment
+from cascade.typedfile import Records
 from cascade.variants import chain
 
+TEXTUAL = ("text", "lattice", "subtitles")
+MOST_UNSCORED = 20_000  # rows that are listed of a run without scores
 _ALTERNATIVES = 4  # shown beside the best, in an n-best list or a slot of a confusion network
 _ARCS = 300_000  # lattices are drawn until they add up to this
 _BEAM = 7.0
@@ -32,11 +36,11 @@ class Trace:
         outputs = {name: run[name] if name in run.steps else run.plan.inputs[name] for name in chain(run.plan, step)}
         self._translators = {name for name, node in run.plan.nodes.items() if node.stage_name == "translate"}
         self._root = next(iter(outputs.values()))
-        self._records = {n: list(r) for n, r in outputs.items() if r.header.kind in ("text", "lattice", "subtitles")}
+        self._texts = {name: records for name, records in outputs.items() if records.header.kind in TEXTUAL}
         self._rows: dict[str, list[Text]] = {}
         later: list[Text] | None = None
-        for name, records in reversed(self._records.items()):
-            own = list(rows.by_row(map(text_of, records)))
+        for name, records in reversed(self._texts.items()):
+            own = _rows(records, None if score else MOST_UNSCORED)
             later = self._rows[name] = own if later is None else _recut(own, later)
         last = self._rows[step]
         places = {row.id: place for place, row in enumerate(last)}
@@ -49,7 +53,7 @@ class Trace:
 
     def stages(self) -> Iterator[dict[str, Any]]:
         """For each step in order: its text for each unit, with its other hypotheses or its lattice."""
-        for name, records in self._records.items():
+        for name, records in self._texts.items():
             found = self._rows[name]
             stage: dict[str, Any] = {
                 "name": name,
@@ -59,7 +63,7 @@ class Trace:
             single = [found[unit[0]] if len(unit) == 1 else None for unit in self._units]
             if any(row and row.hypotheses[1:] for row in single):
                 stage["others"] = [row and [h.text for h in row.hypotheses[1 : 1 + _ALTERNATIVES]] for row in single]
-            if records and isinstance(records[0], Lattice):
+            if records.header.kind == "lattice":
                 drawn = _networks(records)
                 stage["networks"] = [
                     [slot for p in unit for slot in drawn.get(found[p].id, ())] for unit in self._units
@@ -83,13 +87,19 @@ class Trace:
         return clips
 
 
+@lru_cache(maxsize=8)  # variants share steps
+def _rows(records: Records[Any], most: int | None) -> list[Text]:
+    return list(islice(rows.by_row(map(text_of, records)), most))
+
+
 def _recut(earlier: list[Text], later: Sequence[Text]) -> list[Text]:
     """An earlier step's text, cut where a later step's is."""
     if [row.id for row in earlier] == [row.id for row in later]:
         return earlier
-    by_id = {row.id: row for row in earlier if row.row is not None}
-    if all(row.id in by_id for row in later):
-        return [by_id[row.id] for row in later]
+    if all(row.row is not None for row in later):
+        by_id = {row.id: row for row in earlier}
+        if any(row.id in by_id for row in later):
+            return [by_id.get(row.id) or Text(id=row.id) for row in later]
     documents = {row.id: row.text for row in rows.by_document(earlier)}
     recut = []
     for document, group in groupby(later, lambda row: row.document):
@@ -99,7 +109,8 @@ def _recut(earlier: list[Text], later: Sequence[Text]) -> list[Text]:
     return recut
 
 
-def _networks(lattices: Sequence[Lattice]) -> dict[str, list[list[tuple[str, float]]]]:
+@lru_cache(maxsize=1)
+def _networks(lattices: Records[Lattice]) -> dict[str, list[list[tuple[str, float]]]]:
     """Each row's confusion network, as slots of words with their posteriors."""
     drawn: dict[str, list[list[tuple[str, float]]]] = {}
     arcs = 0

@@ -1,5 +1,6 @@
 """Decides what is scored against what. Nothing on either side is left out without an error or a warning."""
 
+import logging
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -16,6 +17,8 @@ from cascade.records import Cue, Hypothesis, Lattice, Text
 from cascade.scoring.metric import Pair, Side
 from cascade.scoring.resegment import resegment
 from cascade.scoring.timing import by_time, folded, some, warn_of_silence
+
+log = logging.getLogger(__name__)
 
 _IGNORED = re.compile("ignore_?time_?segment_?in_?scoring", re.IGNORECASE)
 
@@ -36,6 +39,7 @@ def pair_texts(
     elif wanted.records[0].channel and all(text.best.words or not text.text for text in texts):
         found = [(text, ()) for text in by_time(Side(given.name, texts), wanted)]
     elif _freely_cut(given, wanted):
+        log.info(f"{given.name} is not cut as its reference is, so whole documents are scored; see --resegment")
         return [
             Pair(
                 name,
@@ -108,11 +112,15 @@ def _freely_cut(given: Side, wanted: Side) -> bool:
         return not (given.numbered or wanted.numbered) or len(given.records) != len(wanted.records)
     if given.numbered or wanted.numbered or not given.records:
         return False
-    if given.records[0].id == wanted.records[0].id and given.records[0].start == wanted.records[0].start:
-        return False
-    documents = [{folded(text.document) for text in side.records} for side in (given, wanted)]
-    timed = given.records[0].channel or wanted.records[0].channel
-    return documents[0] == documents[1] and bool(timed)
+    ours, theirs = given.records[0], wanted.records[0]
+    if ours.channel or theirs.channel:  # NIST's timed formats have no ids, so only equal times show equal cuts
+        related = [text.start for text in given.records] == [text.start for text in wanted.records]
+    else:
+        related = ours.id == theirs.id or bool(
+            {text.id for text in given.records} & {text.id for text in wanted.records}
+        )
+    unlike = not related and any(text.document != text.id for side in (given, wanted) for text in side.records)
+    return unlike and _grouped(given.records).keys() == _grouped(wanted.records).keys()
 
 
 def _grouped(records: Sequence[Any], key: Callable[[str], str] = folded) -> dict[str, list[int]]:

@@ -22,7 +22,6 @@ log = logging.getLogger(__name__)
 
 COUNTS = ("correct", "substitutions", "deletions", "insertions")
 _CONFUSIONS = 20
-_WORD = re.compile(r"\S+", re.ASCII)  # a no-break space parts no words
 _TAGS = re.compile(r"(?<!\\);.*")  # sclite reads `word;tag;tag`
 
 
@@ -75,7 +74,7 @@ class Wer(TextMetric):
     def words(self, text: str) -> list[str]:
         """The units that are compared, in a text without alternations."""
         text = self._fold(text if self.normalise == "none" else normaliser(self.normalise)(text))
-        words = text.split() if text.isascii() else _WORD.findall(text)
+        words = text.split()
         if ";" not in text and "*" not in text and "\\" not in text:
             return words
         untagged = (_TAGS.sub("", word).replace("\\", "") for word in words)

@@ -77,3 +77,7 @@ def test_a_recording_that_a_ctm_file_lacks_is_deleted_with_a_warning(paired, ref
 def test_stm_output_against_a_manifest(paired):
     stm = "one 1 s 0 1 a\none 1 s 1 2 b c d\ntwo 1 s 0 1 e\n"
     assert paired(("r.tsv", TALKS), ("h.stm", stm)) == [("a b c d", "a b c d"), ("e f", "e")]
+
+
+def test_a_table_of_a_recordings_sentences_against_its_transcript(paired):
+    assert paired(("r.trn", "a b c (one)\ne f (two)\n"), ("h.tsv", TALKS)) == [("a b c", "a b c d"), ("e f", "e f")]

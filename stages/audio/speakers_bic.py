@@ -14,6 +14,7 @@ Array = NDArray[Any]
 
 _PIECE = 60, 300  # the fewest and the most frames in a first piece
 _PAUSE = 0.15  # seconds
+_CLEAR, _AT_PAUSE = 1.7, 0.25  # the distance that makes a change clear, and what a pause adds to it
 _PRIOR = 10.0  # frames' worth of the recording's own variance in every Gaussian
 _PENALTY = 62.0  # BIC's cost of another Gaussian, for each nat of the number of frames
 # BIC alone splits any speaker who talks for long enough, so two voices must also lie this far apart, in nats a frame.
@@ -73,53 +74,56 @@ def _gaussians(moments: Array) -> tuple[Array, Array]:
     return (total / count)[..., 0], (scatter + _PRIOR * np.eye(scatter.shape[-1])) / (count + _PRIOR)
 
 
-def _cost(moments: Array) -> Array:
-    """The negative log-likelihood of frames under their own Gaussian, but for a constant a frame."""
-    return np.asarray(moments[..., 0, 0] * np.linalg.slogdet(_gaussians(moments)[1])[1] / 2)
+def _distance(ours: Array, theirs: Array, apart: float) -> Array:
+    """What is gained by giving two stretches a Gaussian each, over what BIC charges: above 1, they are two voices."""
+    (our_mean, our_shape), (their_mean, their_shape) = _gaussians(ours), _gaussians(theirs)
+    m, n = ours[..., 0, 0], theirs[..., 0, 0]
+    pooled = (ours[..., :1, :1] * our_shape + theirs[..., :1, :1] * their_shape) / (m + n)[..., None, None]
+    offset, weight = our_mean - their_mean, m * n / (m + n)
+    of_means = weight * (offset * np.linalg.solve(pooled, offset[..., None])[..., 0]).sum(axis=-1)
+    of_shapes = (m + n) * _volume(pooled) - m * _volume(our_shape) - n * _volume(their_shape)
+    needed = apart * (1 + _RARITY * np.log((m + n) / np.minimum(m, n) / 2))
+    return np.asarray((of_means + _SHAPE * of_shapes) / 2 / (_PENALTY * np.log(m + n) + needed * weight))
+
+
+def _volume(covariances: Array) -> Array:
+    return np.asarray(np.linalg.slogdet(covariances)[1])
 
 
 def _changes(frames: _Frames, pauses: Array) -> Iterator[int]:
-    """Where pieces start. Each is cut from the next at the likeliest change of voice in a window, or at a pause."""
+    """Where pieces start: at the likeliest change of voice in a window, or at any clear one before that."""
     least, most = _PIECE
     start = 0
     while len(pauses) - start >= 2 * least:
-        end = min(start + most + least, len(pauses))
-        places = np.arange(start + least, end - least + 1)
-        places = places[pauses[places] | (places % _BLOCK == 0) | (places == places[0])]
-        left = np.cumsum([frames.moments(slice(*block)) for block in pairwise([start, *places])], axis=0)
-        whole = frames.moments(slice(start, end))
-        gains = _cost(whole) - _cost(left) - _cost(whole - left)
-        start = int(places[np.argmax(gains + _CHANGE[0] * pauses[places])])
-        yield start
+        cut, _ = _likeliest_change(frames, pauses, start, min(start + most + least, len(pauses)))
+        while cut - start >= 2 * least and (earlier := _likeliest_change(frames, pauses, start, cut))[1] > _CLEAR:
+            cut = earlier[0]
+        yield (start := cut)
+
+
+def _likeliest_change(frames: _Frames, pauses: Array, start: int, end: int) -> tuple[int, float]:
+    places = np.arange(start + _PIECE[0], end - _PIECE[0] + 1)
+    places = places[pauses[places] | (places % _BLOCK == 0) | (places == places[0])]
+    left = np.cumsum([frames.moments(slice(*block)) for block in pairwise([start, *places])], axis=0)
+    merit = _distance(left, frames.moments(slice(start, end)) - left, 0) + _AT_PAUSE * pauses[places]
+    return int(places[merit.argmax()]), merit.max()
 
 
 def _cluster(moments: Array, fewest: int = 1, most: int | None = None, apart: float = 0) -> Array:
     """Merge the closest two groups for as long as one Gaussian serves both. Gives the group that each ends up in."""
-    moments, costs, groups = moments.copy(), _cost(moments), np.arange(len(moments))
-
-    def distances(one: int, others: Array) -> Array:
-        ours, theirs = moments[one, 0, 0], moments[others, 0, 0]
-        total, weight = ours + theirs, ours * theirs / (ours + theirs)
-        (mean, covariance), (means, covariances) = _gaussians(moments[one]), _gaussians(moments[others])
-        pooled = (ours * covariance + theirs[:, None, None] * covariances) / total[:, None, None]
-        offsets = means - mean
-        of_means = weight * (offsets * np.linalg.solve(pooled, offsets[..., None])[..., 0]).sum(axis=1) / 2
-        of_shapes = total * np.linalg.slogdet(pooled)[1] / 2 - costs[one] - costs[others]
-        needed = apart * (1 + _RARITY * np.log(total / np.minimum(ours, theirs) / 2))
-        return np.asarray((of_means + _SHAPE * of_shapes) / (_PENALTY * np.log(total) + needed * weight))
-
+    moments, groups = moments.copy(), np.arange(len(moments))
     table = np.full((len(moments),) * 2, np.inf)
     for one in range(1, len(moments)):
-        table[one, :one] = table[:one, one] = distances(one, groups[:one])
+        table[one, :one] = table[:one, one] = _distance(moments[one], moments[:one], apart)
     for left in range(len(moments), fewest, -1):
         one, other = divmod(int(table.argmin()), len(table))
         if table[one, other] > 1 and left <= (most or left):
             break
         moments[one] += moments[other]
-        costs[one], groups[groups == other] = _cost(moments[one]), one
+        groups[groups == other] = one
         table[other] = table[:, other] = np.inf
         others = np.setdiff1d(groups, one)
-        table[one, others] = table[others, one] = distances(one, others)
+        table[one, others] = table[others, one] = _distance(moments[one], moments[others], apart)
     return groups
 
 
@@ -130,7 +134,7 @@ def _resegment(frames: _Frames, labels: Array, pauses: Array) -> Array:
     starts = np.flatnonzero(pauses | (np.arange(len(labels)) % _BLOCK == 0))
     means, covariances = _gaussians(frames.by_label(labels))
     whiteners = np.linalg.cholesky(np.linalg.inv(covariances))
-    volumes = np.linalg.slogdet(covariances)[1]
+    volumes = _volume(covariances)
     costs = np.empty((len(starts), len(means)), np.float32)
     for first in range(0, len(starts), 2000):
         blocks = starts[first : first + 2000]

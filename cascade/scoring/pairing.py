@@ -20,6 +20,8 @@ from cascade.scoring.timing import by_time, folded, some, warn_of_silence
 
 log = logging.getLogger(__name__)
 
+Documents = dict[str, tuple[list[Any], list[int]]]  # for each, the given records and the places of the wanted ones
+
 _IGNORED = re.compile("ignore_?time_?segment_?in_?scoring", re.IGNORECASE)
 
 
@@ -47,7 +49,7 @@ def pair_texts(
                 tuple(_whole(side, name) for side in zip(*(columns[place] for place in places), strict=True)),
                 tuple(text.id for text in ours),
             )
-            for name, (ours, places) in _documents(given, wanted, strict=True).items()
+            for name, (ours, places) in _documents(given, wanted).items()
         ]
     else:
         found = [(text, (text.id,)) for text in _join(wanted, given)]
@@ -60,13 +62,9 @@ def pair_texts(
 
 def text_of(record: Text | Lattice | Cue) -> Text:
     """A lattice's best path, or a cue's words."""
-    return (
-        record
-        if isinstance(record, Text)
-        else as_text(record)
-        if isinstance(record, Lattice)
-        else rows.cue_text(record)
-    )
+    if isinstance(record, Lattice):
+        return as_text(record)
+    return record if isinstance(record, Text) else rows.cue_text(record)
 
 
 def pair_documents(hypothesis: Side, references: Sequence[Side]) -> list[Pair[Any, Any]]:
@@ -76,7 +74,7 @@ def pair_documents(hypothesis: Side, references: Sequence[Side]) -> list[Pair[An
         return [Pair(name, [hypothesis.records[n] for n in places], ()) for name, places in groups.items()]
     return [
         Pair(name, ours, ([references[0].records[n] for n in places],))
-        for name, (ours, places) in _documents(hypothesis, references[0], strict=True).items()
+        for name, (ours, places) in _documents(hypothesis, references[0]).items()
     ]
 
 
@@ -116,9 +114,7 @@ def _freely_cut(given: Side, wanted: Side) -> bool:
     if ours.channel or theirs.channel:  # NIST's timed formats have no ids, so only equal times show equal cuts
         related = [text.start for text in given.records] == [text.start for text in wanted.records]
     else:
-        related = ours.id == theirs.id or bool(
-            {text.id for text in given.records} & {text.id for text in wanted.records}
-        )
+        related = not {text.id for text in given.records}.isdisjoint(text.id for text in wanted.records)
     unlike = not related and any(text.document != text.id for side in (given, wanted) for text in side.records)
     return unlike and _grouped(given.records).keys() == _grouped(wanted.records).keys()
 
@@ -130,24 +126,16 @@ def _grouped(records: Sequence[Any], key: Callable[[str], str] = folded) -> dict
     return groups
 
 
-def _documents(given: Side, wanted: Side, strict: bool) -> dict[str, tuple[list[Any], list[int]]]:
-    """For each document, the given records and the places of the wanted ones.
-
-    A side whose documents are its single rows, or that is all one, has no talk ids. Then everything is one document,
-    though if `strict` only where that cannot hide a missing recording.
-    """
+def _documents(given: Side, wanted: Side) -> Documents:
+    """By name; or as one, where a side is plain text or both have a single document."""
     ours, theirs = _grouped(given.records), _grouped(wanted.records)
-    if ours.keys() != theirs.keys():
+    if ours.keys().isdisjoint(theirs):
         if given.numbered and len(ours) == 1 and len(given.records) == len(theirs) < len(wanted.records):
             ours = {name: [place] for place, name in enumerate(theirs)}  # a line for each talk
-        elif ours.keys().isdisjoint(theirs) and (
-            (_untitled(given, ours, strict) or _untitled(wanted, theirs, strict)) or len(ours) == len(theirs) == 1
-        ):
-            return {wanted.name: (list(given.records), list(range(len(wanted.records))))}
-        else:
-            lacking, name = (
-                (theirs.keys() - ours, given.name) if theirs.keys() - ours else (ours.keys() - theirs, wanted.name)
-            )
+        elif (len(ours) == 1 and (given.numbered or len(theirs) == 1)) or (len(theirs) == 1 and wanted.numbered):
+            return _as_one(given.records, wanted)
+    for lacking, name in ((theirs.keys() - ours, given.name), (ours.keys() - theirs, wanted.name)):
+        if lacking:
             raise CascadeError(f"{name} lacks {len(lacking)} of the other file's documents: {some(sorted(lacking))}")
     return {
         wanted.records[places[0]].document: ([given.records[n] for n in ours[name]], places)
@@ -155,10 +143,20 @@ def _documents(given: Side, wanted: Side, strict: bool) -> dict[str, tuple[list[
     }
 
 
-def _untitled(side: Side, documents: dict[str, list[int]], strict: bool) -> bool:
-    if strict:
-        return side.numbered and len(documents) == 1
-    return len(documents) <= 1 or all(record.document == record.row for record in side.records)
+def _talks(given: Side, wanted: Side) -> Documents:
+    """The documents to resegment. Without talk ids, where every row is its own document, the file is one."""
+    ours, theirs = _grouped(given.records), _grouped(wanted.records)
+    untitled = [all(text.document in ("", text.row) for text in side.records) for side in (given, wanted)]
+    if ours.keys() <= theirs.keys() and all(untitled):
+        warn_of_silence(given.name, sorted(theirs.keys() - ours))
+        return _as_one([given.records[n] for name in theirs for n in ours.get(name, ())], wanted)
+    if all(untitled) or (any(untitled) and ours.keys().isdisjoint(theirs)):
+        return _as_one(given.records, wanted)
+    return _documents(given, wanted)
+
+
+def _as_one(given: Sequence[Any], wanted: Side) -> Documents:
+    return {wanted.name: (list(given), list(range(len(wanted.records))))}
 
 
 def _whole(texts: Iterable[Text], id: str) -> Text:
@@ -169,7 +167,7 @@ def _whole(texts: Iterable[Text], id: str) -> Text:
 def _resegmented(given: Side, wanted: Side, spelling: Callable[[str], Hashable]) -> list[tuple[Text, tuple[str, ...]]]:
     """The given text in the place of each wanted row, with the ids of the rows that it is from."""
     found = {}
-    for ours, places in _documents(given, wanted, strict=False).values():
+    for ours, places in _talks(given, wanted).values():
         language = ours[0].language if ours else None
         stream = join_words((text.text for text in ours), language)
         pieces = resegment(stream, [wanted.records[place].text for place in places], spelling)

@@ -18,7 +18,7 @@ def folded(name: str) -> str:
 
 
 def warn_of_silence(name: str, missing: Sequence[str]) -> None:
-    """A ctm file cannot say that a recording had no words, so what it lacks is scored as empty."""
+    """For where a missing id is no error: a ctm file cannot say that a recording had no words."""
     if missing:
         log.warning(f"{name} has no words for {some(missing)}; the reference's count as deleted")
 

@@ -81,3 +81,9 @@ def test_stm_output_against_a_manifest(paired):
 
 def test_a_table_of_a_recordings_sentences_against_its_transcript(paired):
     assert paired(("r.trn", "a b c (one)\ne f (two)\n"), ("h.tsv", TALKS)) == [("a b c", "a b c d"), ("e f", "e f")]
+
+
+@pytest.mark.parametrize("lines", ["c d (2)\na (1)\nb (3)\n", "a (x)\nc d b (y)\n", "a c d b (1)\n"])
+def test_resegmenting_rows_with_ids_but_no_talks(paired, lines):
+    expected = [("a c", "a c"), ("d", "d"), ("b", "b")]
+    assert paired(("r.trn", "a c (1)\nd (2)\nb (3)\n"), ("h.trn", lines), True) == expected

@@ -50,7 +50,7 @@ def wer(paths: Sequence[Path], words: int, longest: bool, folder: Path) -> None:
     ids, total = [], 0
     for id in [max(references, key=lambda id: len(references[id]))] if longest else cycle(references):
         ids.append(id)
-        if (total := total + len(references[id].split())) >= words:
+        if (total := total + len(references[id].split())) >= words or longest:
             break
     ref, hyp = (
         saved(folder / f"{name}.trn", [f"{texts[id]} (s{n // 1000}-{n})" for n, id in enumerate(ids)])

@@ -106,7 +106,7 @@ def _before_each_step(run: Run, step: str, score: Score) -> Iterator[tuple[str, 
 
 def _graph(run: Run) -> Iterator[dict[str, Any]]:
     for name, loaded in run.plan.inputs.items():
-        yield {"name": name, "note": f"{len(loaded):,} {loaded.header.kind}", "sources": []}
+        yield {"name": name, "note": f"{loaded.header.kind} ({len(loaded):,})", "sources": []}
     for name, result in run.steps.items():
         node = result.node
         options = {key: str(getattr(value, "line", value)) for key, value in node.options.items()}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from typing import Any, NamedTuple
 
 from cascade import rows
@@ -37,12 +37,16 @@ class Trace:
         self._translators = {name for name, node in run.plan.nodes.items() if node.stage_name == "translate"}
         self._root = next(iter(outputs.values()))
         self._texts = {name: records for name, records in outputs.items() if records.header.kind in TEXTUAL}
-        self._rows: dict[str, list[Text]] = {}
-        later: list[Text] | None = None
-        for name, records in reversed(self._texts.items()):
-            own = _rows(records, None if score else MOST_UNSCORED)
-            later = self._rows[name] = own if later is None else _recut(own, later)
-        last = self._rows[step]
+        own = {name: _rows(records, None if score else MOST_UNSCORED) for name, records in self._texts.items()}
+        # Text can be cut to match other text only within one language, so the translator's sentences lead.
+        lead = next((name for name in reversed(own) if name in self._translators), step)
+        if score and [row.id for row in own[lead]] != [row.id for row in own[step]]:
+            own, lead = dict(list(own.items())[list(own).index(lead) :]), step
+        names, last = list(own), own[lead]
+        self._rows = {lead: last}
+        for outwards in (names[names.index(lead) :: -1], names[names.index(lead) :]):
+            for done, name in pairwise(outwards):
+                self._rows[name] = _recut(own[name], self._rows[done])
         places = {row.id: place for place, row in enumerate(last)}
         self.ids = list(score.ids) if score else [row.id for row in last]
         self._units = (
@@ -54,7 +58,8 @@ class Trace:
     def stages(self) -> Iterator[dict[str, Any]]:
         """For each step in order: its text for each unit, with its other hypotheses or its lattice."""
         for name, records in self._texts.items():
-            found = self._rows[name]
+            if (found := self._rows.get(name)) is None:
+                continue
             stage: dict[str, Any] = {
                 "name": name,
                 "translated": name in self._translators,
@@ -76,7 +81,7 @@ class Trace:
         recordings = {(audio.collection, audio.row or audio.document): audio for audio in self._root}
         clips: list[Clip | None] = []
         for unit in self._units:
-            spoken = [[found[place] for place in unit] for found in self._rows.values()]  # the last step's first
+            spoken = [[found[place] for place in unit] for found in self._rows.values()]  # the leading step's first
             first = spoken[0][0] if unit else Text(id="")
             audio = recordings.get((first.collection, first.row or first.document))
             timed = next((texts for texts in spoken if texts and texts[0].start is not None), None)
@@ -92,17 +97,17 @@ def _rows(records: Records[Any], most: int | None) -> list[Text]:
     return list(islice(rows.by_row(map(text_of, records)), most))
 
 
-def _recut(earlier: list[Text], later: Sequence[Text]) -> list[Text]:
-    """An earlier step's text, cut where a later step's is."""
-    if [row.id for row in earlier] == [row.id for row in later]:
-        return earlier
-    if all(row.row is not None for row in later):
-        by_id = {row.id: row for row in earlier}
-        if any(row.id in by_id for row in later):
-            return [by_id.get(row.id) or Text(id=row.id) for row in later]
-    documents = {row.id: row.text for row in rows.by_document(earlier)}
+def _recut(own: list[Text], other: Sequence[Text]) -> list[Text]:
+    """One step's text, cut where another's is."""
+    if [row.id for row in own] == [row.id for row in other]:
+        return own
+    if all(row.row is not None for row in other):
+        by_id = {row.id: row for row in own}
+        if any(row.id in by_id for row in other):
+            return [by_id.get(row.id) or Text(id=row.id) for row in other]
+    documents = {row.id: row.text for row in rows.by_document(own)}
     recut = []
-    for document, group in groupby(later, lambda row: row.document):
+    for document, group in groupby(other, lambda row: row.document):
         places = list(group)
         pieces = resegment(documents.get(document, ""), [row.text for row in places], bare)
         recut += [row.with_hypotheses([Hypothesis(piece)]) for row, piece in zip(places, pieces, strict=True)]

@@ -109,6 +109,18 @@ def test_resegmented_text_is_followed_back_through_other_cuts(tmp_path, page):
     assert [entry.text for entry in find(".detail dl:first-child dd")] == ["We go home.", "We go home."]
 
 
+def test_sentences_stay_whole_across_translation_and_cues(tmp_path, page):
+    long = "Nobody wanted to pay for the repairs of the old library, and so we decided to do all of the work ourselves."
+    heard = [text(f"Good morning. {long}", document="talk", language="en", start=0.0, end=12.0)]
+    mt = {"stage": "translate", "model": "google-t5/t5-small", "beam": 1, "to": "fr"}
+    path = recipe(tmp_path, {"heard": "text"}, sentences={"stage": "sentences"}, mt=mt, cues={"stage": "subtitles"})
+    assert len(cascade.run(path, {"heard": heard}, output=tmp_path)["cues"]) > 2
+    find = page(tmp_path)
+    find("#list tbody tr")[1].click()
+    source, sentence, translation, cues = (entry.text for entry in find(".detail dd"))
+    assert source == sentence == long and translation == cues != long
+
+
 @pytest.mark.parametrize(("name", "budget"), [("a.opus", sound.BUDGET), ("a.wav", sound.BUDGET), ("a.wav", 10)])
 def test_audio_plays(tmp_path, page, browser, monkeypatch, name, budget):
     from selenium.webdriver.support.wait import WebDriverWait

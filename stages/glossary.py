@@ -15,8 +15,8 @@ from cascade.textfile import extension, read_lines
 MAX_TERMS = 100_000
 MAX_LENGTH = 300
 
-_SOURCE = ("term", "source", "name")
-_TARGET = ("translation", "target")
+_SOURCE = ("term", "source", "name", "word", "phrase", "original", "source_term")
+_TARGET = ("translation", "target", "target_term")
 _EQUALS = re.compile(r"\t|\s*(?:=>|->|→|=)\s*")
 
 Row = tuple[int, str, dict[str | None, str]]  # a line's number, its term and its translations
@@ -77,11 +77,14 @@ def _table(path: Path, language: str | None, columns: dict[str, str | None]) -> 
 
 
 def _list(path: Path, lines: list[str]) -> Iterator[Row]:
-    delimiter = next((mark for mark in "\t;" if any(mark in line for line in lines)), ",")
+    # A comma parts the cells of a TSV file only if it is on every line: "Lee, Ann" is a name.
+    commas = extension(path) == "csv" or all("," in line for line in lines if line)
+    delimiter = next((mark for mark in "\t;" if any(mark in line for line in lines)), "," if commas else "\t")
     for number, line in enumerate(lines, 1):
         if len(line) > 10 * MAX_LENGTH:
             raise CascadeError(f"the limit is {MAX_LENGTH} characters for a term", path, number)
-        row = next(csv.reader([line], delimiter=delimiter)) if extension(path) == "csv" else _EQUALS.split(line)
+        row = next(csv.reader([line], delimiter=delimiter)) if extension(path) in ("csv", "tsv") else [line]
+        row = _EQUALS.split(row[0]) if len(row) == 1 else row
         text, translation, *rest = (cell.strip() for cell in [*row, "", ""])
         if line.startswith("# ") or not (text or translation):
             continue

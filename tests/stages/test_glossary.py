@@ -17,6 +17,7 @@ def read(folder, name, content, encoding="utf-8", language=None):
     [
         ("terms.txt", "# people\nZoë\n\nriver bank = berge\n"),
         ("terms.tsv", "Zoë\t\r\nriver  bank\tberge\r\n"),
+        ("terms.tsv", '"Zoë";""\n"river bank";"berge"\n'),
         ("terms.csv", 'Zoë\n"river bank",berge\n'),
         ("terms.csv", "Our glossary;\nTerm;Translation\nZoë;\nriver bank;berge\n"),
         ("terms.tsv", "source\ttarget\tnote\nZoë\t\ta guest\nriver bank\tberge\t\n"),

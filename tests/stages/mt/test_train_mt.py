@@ -18,7 +18,8 @@ PAIRS = [
 ]
 
 
-def test_a_model_learns_its_corpus_from_bare_text(tmp_path):
+def test_a_model_learns_its_corpus_from_bare_text(tmp_path, monkeypatch):
+    monkeypatch.setenv("CASCADE_THREADS", "1")  # on a busy machine PyTorch's threads wait for each other for minutes
     table = write(tmp_path / "pairs.tsv", "source\ttarget\n" + "".join(f"{p.source}\t{p.target}\n" for p in PAIRS[1:]))
     options = {"model": "google-t5/t5-small", "bare": True, "epochs": 7}
     model = cascade.stage("train-mt", table, output=tmp_path / "model", **options)

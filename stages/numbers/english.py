@@ -22,6 +22,7 @@ GRAMMAR = Grammar(
     },
     plural_scales={10**5: "lakhs", 10**7: "crores"},
     variants={0: "nought", 40: "fourty"},
+    ordinals={0: "zeroth"},
     denominators={2: "half halves", 4: "quarter quarters"},
     as_denominator=lambda word, ordinal: f"{word}s" if ordinal and word not in ("first", "second") else "",
     ordinal_suffix=lambda value, word: word[-2:],
@@ -52,14 +53,14 @@ GRAMMAR = Grammar(
     after_cents="in|for|per|each|a|an|on|at|to|or|and|but",
     measures=(
         r"(?:square |cubic )?(?:(?:kilo|deci|centi|milli|micro|nano|mega|giga|tera|peta) ?)?"
-        r"(?:met(?:er|re)|lit(?:er|re)|gram|watt|volt|amp(?:ere)?|hertz|joule|lumen|byte"
-        r"|(?<! )(?:bit|second|ton|pixel))s?(?: hours?)?"
+        r"(?:met(?:er|re)|lit(?:er|re)|gram|watt|volt|amp(?:ere)?|hertz|joule|lumen|byte|ohm|pascal"
+        r"|(?<! )(?:bit|second|ton|pixel|bar|calorie|newton|siemens))s?(?: hours?)?"
         r"|kilos|decibels|hectares?|(?:square|cubic) (?:foot|feet|inch(?:es)?|miles?|yards?)|miles per hour"
         r"|degrees (?:celsius|fahrenheit|centigrade)|kelvin|basis points|c c"
     ),
     everyday=(
-        r"(?:hour|minute|second|mile|yard|pound|ounce|ton|tonne|degree|acre|gallon|bit|calorie|knot|horsepower)s?"
-        r"|foot|feet|inch(?:es)?|per (?:square |cubic )?\w+"
+        r"(?:hour|minute|second|mile|yard|pound|ounce|ton|tonne|degree|acre|gallon|bit|calorie|knot|bar|newton)s?"
+        r"|horsepower|astronomical units?|light years?|nautical miles?|foot|feet|inch(?:es)?|per (?:square |cubic )?\w+"
     ),
     months="january february march april may june july august september october november december",
     before_month="of",

@@ -23,6 +23,7 @@ GRAMMAR = Grammar(
     ordinal_suffix=_suffix,
     conjunction="et",
     counts_one=False,
+    indefinite="un une",
     apart=r"(premi\w+|seconde?s?|(cent|mill\w*)ièmes|demie?s?|tiers|quarts?) \S*$",
     point="virgule",
     repeats={"double": 2, "triple": 3},

@@ -23,6 +23,7 @@ GRAMMAR = Grammar(
     ordinal_suffix=lambda value, word: ".",
     conjunction="und",
     conjunction_after_scale=True,
+    indefinite="ein eine einer einem einen",
     compounds="und uhr",
     apart=r" (halbe?|(hundert|tausend|million)stel) \S*$",
     point="komma",

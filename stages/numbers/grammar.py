@@ -49,6 +49,7 @@ class Grammar:
     conjunction_after_scale: bool = False  # "two hundred and five"
     counts_one: bool = True  # "one hundred", where other languages say "hundred"
     article: str = ""  # the "a" of "a hundred", in a language where "hundred" alone is no number
+    indefinite: str = ""  # the words for 1 that are articles too
     compounds: str = ""  # other pieces of numerals that are written as one word
     fold: Callable[[str], str] = str
     apart: str = NEVER  # found in a numeral with a word on either side, it means that its last word is no part of it

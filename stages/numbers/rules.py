@@ -32,6 +32,12 @@ class Found(NamedTuple):
         """Whether the segment holds nothing else, not even a mark, and so is no prose."""
         return self.clause.whole and self.start == 0 and self.end == len(self.clause.tokens)
 
+    @property
+    def is_article(self) -> bool:
+        """Whether it opens with a "one" that also means "a"."""
+        first = self.clause.tokens[self.start]
+        return first.symbol == "#1" and first.last in self.clause.grammar.indefinite.split()
+
     def get(self, group: str) -> str:
         return self.match.groupdict().get(group) or ""
 
@@ -59,7 +65,7 @@ def _rules(g: Grammar) -> Iterator[tuple[str, Writer]]:
     month = g.months.replace(" ", "|") or NEVER
     yield from ((pattern, _clock) for pattern in g.clocks)
     yield from ((pattern, _doubtful_clock) for pattern in g.doubtful_clocks)
-    group = rf"(?:#\d{{1,3}}|{g.zero})(?: (?:#\d\d?|{g.zero})){{0,2}}"
+    group = rf"(?:#\d{{2,3}}|{digit})(?: (?:#\d\d|{digit})){{0,2}}"
     yield rf"{group}(?: dot {group}){{2,3}}", _address
     yield rf"{g.plus} (?P<country>#\d\d?) (?P<digits>{digit}(?: {digit}){{5,30}})", _digit_string
     yield rf"(?P<digits>{digit}(?: {digit}){{1,99}})", _digit_string
@@ -86,7 +92,7 @@ def _amount_pattern(g: Grammar) -> str:
     unnamed = rf"(?= $)|(?<=#\d\d)(?= (?:{g.after_cents}) )"
     cents = rf" (?:(?:{g.before_cents}) )?(?P<cents>#\d\d?)(?: (?:{g.cents})|{unnamed})"
     return (
-        rf"(?P<minus>(?:{g.minus}) )?(?:(?P<whole>{hundreds}#\d+)|(?=(?:{g.point}) ))"
+        rf"(?P<minus>(?:{g.minus}) )?(?:(?P<whole>{hundreds}#\d+|(?:{g.zero})(?= (?:{g.point}) ))|(?=(?:{g.point}) ))"
         rf"(?: ?(?P<point>{g.point}) (?P<decimals>{decimals})| (?P<half>{g.and_a_half}))?(?: (?P<scale>{scale}))?"
         rf"(?: (?P<percent>{g.percent})| (?P<currency>{g.money})"
         rf"(?(decimals)|(?(scale)|(?:{cents})?))| (?P<cent>{g.cents}))?"
@@ -169,7 +175,7 @@ def _day(found: Found, g: Grammar) -> str | None:
         if found.precedes(g.doubtful_months):  # "the first may be"
             return None
         return day[1:] + (g.ordinal_suffix(int(day[1:]), found.clause.tokens[found.start].last) * (g.code != "es"))
-    return None if g.ordinal_days or found.clause.tokens[found.start].last in ("un", "une", "una") else day[1:]
+    return None if g.ordinal_days or found.is_article else day[1:]
 
 
 def _fraction(found: Found, g: Grammar) -> str | None:
@@ -221,17 +227,14 @@ def _is_decimal(found: Found, g: Grammar, whole: str, decimals: str) -> bool:
 
 
 def _stays_in_words(found: Found, g: Grammar, value: int) -> bool:
-    clause, article = found.clause, found.clause.tokens[found.start].last in ("un", "une", "una", "ein", "eine")
+    clause = found.clause
     if found.get("scale"):
-        return article and value == 1 and not found.alone
+        return found.is_article and not found.alone
     if value >= found.style.words_below:
         return False
-    if (
-        found.start == 0
-        and clause.whole
-        and (found.get("cent") or found.precedes(f"{g.measures}|{g.everyday}", last=True))
-    ):
-        return False
+    opens = found.start == 0 and clause.whole
+    if opens and (found.get("cent") or found.precedes(f"{g.measures}|{g.everyday}", last=True)):
+        return False  # a measure and nothing else
     in_series = any(
         all(clause.symbol(n)[:1] == "#" for n in range(found.start - k, found.start - k + 4)) for k in range(4)
     )

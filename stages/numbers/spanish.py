@@ -35,6 +35,7 @@ GRAMMAR = Grammar(
     ordinal_suffix=_suffix,
     conjunction="y",
     counts_one=False,
+    indefinite="un una",
     compounds="y i",
     fold=lambda word: word.translate(_ACCENTS),
     apart=r"(medi[oa]s?|tercios?) \S*$",

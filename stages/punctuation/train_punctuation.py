@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 ENGLISH = "FacebookAI/roberta-base"
 MULTILINGUAL = "FacebookAI/xlm-roberta-base"
 _HELD_OUT = 30  # passages, at most
+_TUNING_SECONDS = 15
 
 
 class TrainPunctuation(TrainingStage[Text]):
@@ -70,7 +71,8 @@ class TrainPunctuation(TrainingStage[Text]):
             pieces = cased_pieces(encoder)
             lexicon.add_mixed(pieces.values())
             settings.spellings = familiar_spellings(pieces, lexicon)
-            train_encoder(encoder, training, development, settings.spellings, folder, budget.part(0.98))
+            share = max(0.7, 1 - _TUNING_SECONDS / max(1.0, budget.seconds_left))
+            train_encoder(encoder, training, development, settings.spellings, folder, budget.part(share))
         scorer = load_scorer(folder, settings, "main", self.context, self.device)
         settings.mark_bonus, f1 = tune_bonus(scorer, lexicon, development)
         log.info("Punctuation F1 on %d held-out words: %.1f", sum(len(p.words) for p in development), f1)

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,10 +24,8 @@ from .whisper.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
-_DENSE_PADDING = 25  # frames of silence that always follow the sound
-# Of the rest, every nth frame is computed. Varying n keeps the model sound at any padding, the whole of it included.
-_STRIDES = (1, 4, 8, 8, 8, 16, 16, 16, 16, 16, 16, 16, 32, 32, 32, 32)
-_USUAL_STRIDE = 16
+_DENSE_PADDING = 40  # frames of silence that always follow the sound
+_STRIDE = 16  # of the rest, one frame in about this many is computed
 
 
 class Utterance(NamedTuple):
@@ -62,13 +59,13 @@ def fine_tune(
         model=model,
         examples=lambda _: training,
         development=development,
-        size=lambda example: example.frames + FRAMES // _USUAL_STRIDE,
+        size=lambda example: example.frames + FRAMES // _STRIDE,
         loss=lambda batch: _loss(model, batch, augment, vocabulary.end),
-        batch_size=2000,
+        batch_size=1600,
         rate=15 / model.config.d_model**2,  # 1e-4 for tiny, 1e-5 for large
         epochs=epochs,
     )
-    state = fit(task, budget.part(0.97))
+    state = fit(task, budget.part(0.95))
     if state.best == state.first:
         log.warning("Training did not help on the held-out clips, so the model is saved as it was")
     pretrained.save(model, name, folder)
@@ -102,16 +99,16 @@ def _detect(model: Any, vocabulary: Vocabulary, clips: Sequence[Audio]) -> str:
     if not vocabulary.languages:
         return "en"
     with torch.no_grad():
-        logits = _logits(model, _mels(model, clips, ()), [[vocabulary.start]] * len(clips), 4)[:, 0]
+        logits = _logits(model, _mels(model, clips, ()), [[vocabulary.start]] * len(clips))[:, 0]
     language = list(vocabulary.languages)[logits[:, list(vocabulary.languages.values())].sum(0).argmax()]
     log.info("Taking the audio to be in '%s'; --from says otherwise", language)
     return str(language)
 
 
 def _loss(model: Any, batch: Sequence[_Example], augment: Collection[str], end: int) -> tuple[Any, int]:
-    random = Random(torch.initial_seed())
     mels = _mels(model, [example.audio for example in batch], augment if model.training else ())
-    stride = random.choice(_STRIDES) if model.training else _USUAL_STRIDE
+    # Varying the sample keeps the model sound on any other, and on the whole 30 seconds.
+    stride = int(torch.randint(_STRIDE // 2, 3 * _STRIDE // 2, ())) if model.training else _STRIDE
     logits = _logits(model, mels, [example.opening + example.tokens for example in batch], stride)
     # The language is learnt too, but the task is given.
     rows = [[*e.opening[1:2], *[IGNORE] * (len(e.opening) - 2), *e.tokens, end] for e in batch]
@@ -134,16 +131,21 @@ def _mels(model: Any, clips: Sequence[Audio], augment: Collection[str]) -> Any:
     return torch.from_numpy(mels).to(model.device)
 
 
-def _logits(model: Any, mels: Any, texts: Sequence[Sequence[int]], stride: int) -> Any:
-    """Whisper's forward pass, but for an encoder that hears the sound and only every `stride`th frame after it."""
-    encoder, gelu = model.model.encoder, torch.nn.functional.gelu
+def _logits(model: Any, mels: Any, texts: Sequence[Sequence[int]], stride: int = _STRIDE) -> Any:
+    """Whisper's forward pass, in which every `stride`th frame after the sound stands for those skipped before it."""
+    encoder, decoder, gelu = model.model.encoder, model.model.decoder, torch.nn.functional.gelu
     heard = gelu(encoder.conv2(gelu(encoder.conv1(mels)))).transpose(1, 2)
     dense = heard.shape[1]
-    frames = torch.tensor([*range(dense), *range(dense, FRAMES, stride)], device=model.device)
+    frames = torch.tensor(sorted({*range(dense), *range(FRAMES - 2, dense, -stride), FRAMES - 1}), device=model.device)
+    weights = frames.diff(prepend=frames[:1] - 1).log().view(1, 1, 1, -1)
     # All silent frames look alike until their positions are added; the very last also saw the convolution's edge.
-    states = heard[:, frames.clamp(max=dense - 2) if dense < FRAMES else frames] + encoder.embed_positions(frames)
+    audio = torch.hstack([heard[:, frames[:-1].clamp(max=dense - 2)], heard[:, -1:]]) + encoder.embed_positions(frames)
     for layer in encoder.layers:
-        states = layer(states, None)
-    tokens = pretrained.padded(texts, 0, model.device)
-    output = model.model.decoder(input_ids=tokens, encoder_hidden_states=encoder.layer_norm(states), use_cache=False)
-    return model.proj_out(output.last_hidden_state)
+        audio = layer(audio, weights)
+    audio, tokens = encoder.layer_norm(audio), pretrained.padded(texts, 0, model.device)
+    length = tokens.shape[1]
+    text = decoder.embed_tokens(tokens) + decoder.embed_positions.weight[:length]
+    causal = torch.full((1, 1, length, length), -torch.inf, device=model.device).triu(1)
+    for layer in decoder.layers:
+        text = layer(text, causal, encoder_hidden_states=audio, encoder_attention_mask=weights)
+    return model.proj_out(decoder.layer_norm(text))

@@ -123,10 +123,11 @@ class _Loop(Generic[E]):
                 if time.monotonic() - saved >= CHECKPOINT_SECONDS:
                     checkpoints.save(self.path, state, self.weights, self.best, self.optimiser)
                     saved = time.monotonic()
-        if self.path.exists():  # so that a stage killed during its next model does not redo this one
-            checkpoints.save(self.path, state, self.weights, self.best, self.optimiser)
         for name, weight in self.best.items():
             self.weights[name].data.copy_(weight)
+        if self.path.exists():  # so that a stage killed during its next model does not redo this one
+            self.optimiser.state.clear()
+            checkpoints.save(self.path, state, self.weights, {}, self.optimiser)
         return state
 
     def _batches(self) -> Iterator[tuple[list[E], int]]:

@@ -21,17 +21,17 @@ def manifest(tmp_path_factory):
     for number in NUMBERS:
         speech.save(folder / f"{number}.wav", speech.say(f"Press {number}."))
     speech.save(folder / "long.wav", speech.silence(31))
-    rows = "".join(f"{en}.wav\tPRESS {en}\tTapez {fr}\n" for en, fr in NUMBERS.items())
+    rows = "".join(f"{en}.wav\tPress {en}.\tTapez {fr}\n" for en, fr in NUMBERS.items())
     return write(folder / "train.tsv", f"audio\ttext\ttranslation\n{rows}long.wav\ta\tb\n")
 
 
 def test_it_learns_to_transcribe_and_to_translate(manifest):
-    model = cascade.stage("train-asr", manifest, model=TINY, task="both", to="fr", epochs=8)
+    model = cascade.stage("train-asr", manifest, model=TINY, task="both", to="fr", epochs=12)
     assert json.loads((model / "generation_config.json").read_text())["translates_into"] == "fr"
     clip = manifest.with_name("four.wav")
     (heard,) = cascade.stage("whisper", clip, language="en", model=model)
     (translated,) = cascade.stage("whisper", clip, language="en", model=model, task="translate")
-    assert heard.text == "PRESS four"
+    assert heard.text == "Press four."
     assert (translated.text.split()[0], translated.language) == ("Tapez", "fr")
 
 
@@ -42,7 +42,7 @@ def test_the_forward_pass_is_whispers_own_when_no_frame_is_skipped(manifest):
     with torch.no_grad():
         theirs = model(features.input_features, decoder_input_ids=torch.tensor(tokens)).logits
         ours = train_asr_whisper._logits(model, train_asr_whisper._mels(model, [speech.record(clip)], ()), tokens, 1)
-    assert (ours.softmax(-1) - theirs.softmax(-1)).abs().max() < 0.02
+    assert (ours.softmax(-1) - theirs.softmax(-1)).abs().max() < 0.002
 
 
 def test_missing_texts_and_languages_are_named(manifest):

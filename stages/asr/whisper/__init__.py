@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec.structs import replace
 
-from cascade import Audio, Hypothesis, Model, SegmentStage, Text
+from cascade import Audio, CascadeError, Hypothesis, Model, SegmentStage, Text
 from cascade.devices import pick_device
 from cascade.interface import Device, Positive
 from cascade.records import WRITTEN
@@ -15,6 +15,7 @@ from cascade.typedfile import Header
 
 from ...audio.segment import Segmenter
 from ...glossary import read_glossary
+from .settings import is_ctranslate2, read_settings
 
 if TYPE_CHECKING:
     from cascade.audio import Samples
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from .recogniser import Passage, Recogniser
 
 _LONGEST = 30.0  # seconds that Whisper hears at once
+_BATCH = 32  # windows
 
 
 class Whisper(SegmentStage[Audio, Text]):
@@ -42,16 +44,22 @@ class Whisper(SegmentStage[Audio, Text]):
     glossary: Annotated[Path | None, "Names and terms to spell as listed."] = None
     device: Device = "auto"
 
-    shard = 16
     concurrent = True
 
     def describe(self, given: Header, output: Header) -> Header:
         self._terms  # noqa: B018 (a bad glossary is refused before any work)
-        return replace(output, form=WRITTEN, language="en" if self.task == "translate" else given.language)
+        if self.task == "transcribe":
+            return replace(output, form=WRITTEN)
+        return replace(output, form=WRITTEN, language=None if self.model.pending else self._target)
+
+    def shard_size(self) -> int:
+        return 16 if pick_device(self.device) == "cpu" else _BATCH
 
     def load(self) -> None:
         from .vocabulary import Vocabulary
 
+        if not is_ctranslate2(self.model) and read_settings(self.model, "config.json").get("model_type") != "whisper":
+            raise CascadeError(f"model '{self.model}' is not a Whisper model")
         self._vocabulary, self._device = Vocabulary(self.model), pick_device(self.device)
         self._recogniser = self._open(threads=1)
         self._usual_language = lru_cache(256)(lambda path, _digest: self._recogniser.detector.of_recording(path))
@@ -63,8 +71,8 @@ class Whisper(SegmentStage[Audio, Text]):
         windows = self.context.map(self._windows, segments)
         spoken = [window for found in windows for window in found if window.speech]
         texts: dict[Audio, list[Text]] = {}
-        for first in range(0, len(spoken), 4 * self.shard):  # so that memory stays flat for a whole recording
-            batch = spoken[first : first + 4 * self.shard]
+        for first in range(0, len(spoken), _BATCH):  # so that memory stays flat for a whole recording
+            batch = spoken[first : first + _BATCH]
             for window, passages in zip(batch, self._transcribe(batch), strict=True):
                 texts[window] = list(self._texts(window, passages))
         return [[text for window in found for text in texts.get(window) or [self._text(window)]] for found in windows]
@@ -83,11 +91,17 @@ class Whisper(SegmentStage[Audio, Text]):
         return [term.text for term in read_glossary(self.glossary)] if self.glossary else []
 
     @cached_property
+    def _target(self) -> str | None:
+        """The language of translations. `train-asr` can teach Whisper another than English, and notes it."""
+        if self.task == "transcribe":
+            return None
+        return str(read_settings(self.model, "generation_config.json").get("translates_into", "en"))
+
+    @cached_property
     def _live(self) -> "Recogniser":
         return self._open(self.context.threads) if self._device == "cpu" else self._recogniser
 
     def _open(self, threads: int) -> "Recogniser":
-        from .checkpoint import is_ctranslate2
         from .network import Network
         from .recogniser import Recogniser
 
@@ -102,7 +116,7 @@ class Whisper(SegmentStage[Audio, Text]):
             from .onnx_network import OnnxNetwork
 
             network = OnnxNetwork(self.model, self._vocabulary, self.beam, self.nbest, threads)
-        return Recogniser(network, self._vocabulary, self.task, self._terms)
+        return Recogniser(network, self._vocabulary, self._target, self._terms)
 
     def _windows(self, segment: Audio) -> list[Audio]:
         self._vocabulary.check(segment.language)
@@ -143,4 +157,4 @@ class Whisper(SegmentStage[Audio, Text]):
             yield replace(text, id=f"{window.id}-{number}", start=start, end=end) if len(turns) > 1 else text
 
     def _text(self, window: Audio) -> Text:
-        return window.to(Text, language="en" if self.task == "translate" else window.language)
+        return window.to(Text, language=self._target or window.language)

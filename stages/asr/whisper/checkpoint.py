@@ -1,22 +1,19 @@
 """What a Hugging Face Whisper checkpoint holds."""
 
-import json
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from cascade import CascadeError, models
 
 from ..graph import Array
+from .settings import read_settings
 
 
 class Checkpoint:
     def __init__(self, name: str) -> None:
         self.name = name
         config = read_settings(name, "config.json")
-        if config.get("model_type") != "whisper":
-            raise CascadeError(f"model '{name}' is not a Whisper model")
         self.width: int = config["d_model"]
         self.heads: int = config["decoder_attention_heads"]
         self.encoder_layers: int = config["encoder_layers"]
@@ -52,16 +49,3 @@ class Weights:
         """A weight and its bias, which is zero for the key projections."""
         weight = self.matrix(name)
         return weight, self._tensors.get(f"{name}.bias", np.zeros(len(weight))).astype(np.float32)
-
-
-def is_ctranslate2(name: str) -> bool:
-    return "model_type" not in read_settings(name, "config.json") and bool(models.model_file(name, "model.bin"))
-
-
-def read_settings(name: str, filename: str) -> dict[str, Any]:
-    """One of a model's JSON files, or nothing if it has no such file."""
-    path = models.model_file(name, filename)
-    try:
-        return dict(json.loads(path.read_bytes())) if path else {}
-    except (ValueError, TypeError) as error:
-        raise CascadeError(f"is not a model's settings: {error}", path) from error

@@ -15,9 +15,10 @@ from cascade.devices import compute_type
 
 from ...audio.detector import Span
 from ..graph import Array
-from .checkpoint import Checkpoint, is_ctranslate2
+from .checkpoint import Checkpoint
 from .features import FRAME_RATE, log_mel
 from .network import Clip, Decoding, Request
+from .settings import is_ctranslate2
 from .vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)

@@ -51,7 +51,7 @@ class _Encoder(_Part):
             x = self.add(x, self.feed_forward(self.norm(x, f"{layer}.final_layer_norm"), layer))
         names = [(part, n) for n in range(self.checkpoint.decoder_layers) for part in "kv"]
         matrices = (self.matrix(f"decoder.layers.{n}.encoder_attn.{part}_proj") for part, n in names)
-        outputs = {}
+        outputs: dict[str, str] = {}
         for (part, n), projected in zip(
             names, self.products(self.norm(x, "encoder.layer_norm"), *matrices), strict=True
         ):

@@ -31,8 +31,10 @@ class Passage:
 
 
 class Recogniser:
-    def __init__(self, network: Network, vocabulary: Vocabulary, task: str = "transcribe", terms: Sequence[str] = ()):
-        self._network, self._vocabulary, self._task = network, vocabulary, task
+    def __init__(self, network: Network, vocabulary: Vocabulary, target: str | None = None, terms: Sequence[str] = ()):
+        """With a `target` language, it translates."""
+        self._network, self._vocabulary, self._target = network, vocabulary, target
+        self._task = "translate" if target else "transcribe"
         self._names = Names(terms) if terms else None
         self.detector = LanguageDetector(network, list(vocabulary.languages))
 
@@ -110,7 +112,7 @@ class Recogniser:
         return Passage(clip.offset, clip.offset + clip.seconds, self._written(clip), hypotheses)
 
     def _written(self, clip: Clip) -> str:
-        return (self._task == "transcribe" and clip.language) or "en"
+        return self._target or clip.language or "en"
 
     def _hypothesis(self, clip: Clip, decoding: Decoding, known: Sequence[int] = ()) -> Hypothesis:
         tokens, language = decoding.tokens, self._written(clip)

@@ -9,7 +9,7 @@ from tokenizers.models import BPE
 from cascade import CascadeError, models
 from cascade.languages import UNSPACED, language_name
 
-from .checkpoint import read_settings
+from .settings import read_settings
 
 _WHISPERS_CODES = {"nb": "no", "fil": "tl", "cmn": "zh"}
 _ENGLISH_ONLY_END = 50256

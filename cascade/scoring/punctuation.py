@@ -34,8 +34,9 @@ class Punctuation(TextMetric):
         for our_words, their_words in _stretches(ours, theirs):
             found, true = self._count(our_words), self._count(their_words)
             if our_words and their_words and (a := our_words[0].word).lower() == (b := their_words[0].word).lower():
-                found["case"], true["case"] = a != a.lower(), b != b.lower()
-                right["case"] -= found["case"] and true["case"] and a != b
+                proposed["case"] += a != a.lower()
+                wanted["case"] += b != b.lower()
+                right["case"] += a == b != b.lower()
             right.update(found & true)
             proposed.update(found)
             wanted.update(true)

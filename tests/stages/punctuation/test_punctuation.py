@@ -146,3 +146,9 @@ def test_strip():
     segment = text('"It\'s $12.50," said Ann -- twice.')
     assert [s.text for s in cascade.stage("strip", [segment])] == ["it's $12.50 said ann twice"]
     assert [s.text for s in cascade.stage("strip", [segment], case=False)] == ["It's $12.50 said Ann twice"]
+
+
+def test_the_recipe_trains_and_scores(corpus, model, tmp_path):
+    inputs = {"corpus": corpus, "test": write(tmp_path / "test.txt", "\n".join(SENTENCES[:4]))}
+    run = cascade.run("punctuation", inputs=inputs, set={"marks.method": "ngram"}, output=tmp_path / "run")
+    assert [score.score for score in run["f1"]] == [100]

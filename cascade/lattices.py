@@ -140,10 +140,6 @@ def paths(lattice: Lattice) -> Iterator[list[int]]:
             heapq.heappush(queue, (loss + lost, next(ties), arc.end, longer, (index, path)))
 
 
-def best_path(lattice: Lattice) -> list[Arc]:
-    return [lattice.arcs[index] for index in next(paths(lattice))]
-
-
 def as_text(lattice: Lattice, n: int = 1) -> Text:
     """The n best word sequences with their scores and, if the lattice has times, word times and confidences."""
     if not lattice.arcs:

@@ -12,6 +12,7 @@ from cascade.marks import peel
 from .voting import Slot, Token
 
 _UNKNOWN = re.compile(r"<unk>|\[unk\]|<unknown>", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
 _JOINS = re.compile(r"(?<=[^\W\d]-)(?=[^\W\d])")
 _LETTERS = re.compile(r"[!-~]+|[^!-~]")
 
@@ -19,7 +20,7 @@ _LETTERS = re.compile(r"[!-~]+|[^!-~]")
 def tokenise(hypotheses: Sequence[Hypothesis], language: str) -> list[list[Token]]:
     """Each system's words with their keys. If the systems write numbers differently, all are put in one style."""
     systems = [[word for word in h.split() if not _UNKNOWN.fullmatch(word.text)] for h in hypotheses]
-    if len({tuple(re.findall(r"\S*\d(?:[.,:]\d|[\w%])*", hypothesis.text)) for hypothesis in hypotheses}) > 1:
+    if len({tuple(peel(word.text)[1] for word in words if _DIGIT.search(word.text)) for words in systems}) > 1:
         from ..numbers.numerals import GRAMMARS
         from ..numbers.spoken import to_spoken
         from ..numbers.written import to_written

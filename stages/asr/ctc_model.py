@@ -14,6 +14,7 @@ from cascade.errors import CascadeError, require_extra
 
 from .graph import Array, Graph, open_session
 
+_GELU_LOWEST = -0.17
 _PARAMETRISED = ("parametrizations.weight.original0", "parametrizations.weight.original1")
 
 
@@ -26,7 +27,7 @@ class AcousticModel:
         plain = config.get("model_type") in ("wav2vec2", "hubert") and config.get("hidden_act") == "gelu"
         if not plain or adapted or not vocabulary or not all(isinstance(n, int) for n in vocabulary.values()):
             raise CascadeError(f"model '{name}' is not a wav2vec2 or HuBERT model with a CTC head and no adapters")
-        folder = models.converted(name, "ctc-onnx-1", lambda folder: _Builder(config, _weights(name)).write(folder))
+        folder = models.converted(name, "ctc-onnx-2", lambda folder: _Builder(config, _weights(name)).write(folder))
         self._session = open_session(folder / "model.onnx")
         self._normalise = _settings(name, "preprocessor_config.json").get("do_normalize", True)
         self.frame = math.prod(config["conv_stride"]) / RATE
@@ -111,10 +112,11 @@ class _Builder(Graph):
                 x = normed = x if every_layer else self.norm(x, f"{layer}.layer_norm", "InstanceNormalization")
                 x = self.op("Transpose", x, perm=[0, 2, 1])
             else:
+                lowest = None if x in self.spreads else _GELU_LOWEST
                 x, weight = self.balance(x, weight.transpose(0, 2, 1))
                 width = weight.shape[1]
                 taps = [self.op("Slice", x, [k], [k + 1 - width or 1 << 62], [1], [stride]) for k in range(width)]
-                x = normed = self.linear(self.op("Concat", *taps, axis=2), weight.reshape(len(weight), -1))
+                x = normed = self.linear(self.op("Concat", *taps, axis=2), weight.reshape(len(weight), -1), lowest)
                 x = self.op("Add", x, bias) if bias.any() else x
             if every_layer:
                 x = normed = self.norm(x, f"{layer}.layer_norm")
@@ -144,11 +146,11 @@ class _Builder(Graph):
     def feed_forward(self, x: str, layer: str) -> str:
         weight, bias = self.pair(f"{layer}.feed_forward.intermediate_dense")
         inner = self.op("com.microsoft.BiasGelu", self.linear(*self.balance(x, weight)), bias)
-        return self.dense(inner, f"{layer}.feed_forward.output_dense")
+        return self.dense(inner, f"{layer}.feed_forward.output_dense", _GELU_LOWEST)
 
-    def dense(self, x: str, name: str) -> str:
+    def dense(self, x: str, name: str, lowest: float | None = None) -> str:
         weight, bias = self.pair(name)
-        return self.op("Add", self.linear(x, weight), bias)
+        return self.op("Add", self.linear(x, weight, lowest), bias)
 
     def balance(self, x: str, weight: Array) -> tuple[str, Array]:
         """Move some of a norm's gain into the weights after it, as in SmoothQuant (Xiao et al. 2023).

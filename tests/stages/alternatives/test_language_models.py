@@ -49,10 +49,10 @@ def test_every_context_sums_to_one_and_kenlm_scores_the_file_alike(sentences, tm
     assert read_arpa(tmp_path / "lm.arpa").score(test) == pytest.approx(model.score(test), abs=1e-3)
 
 
-def test_perplexity_is_that_of_lmplz(tmp_path):
+def test_perplexity_is_that_of_lmplz():
     train, test = corpus(0, 3000), corpus(1, 300)
     perplexity = estimate(train, 3).perplexity(test)
-    assert perplexity == pytest.approx(LMPLZ, rel=1e-3)  # from lmplz -o 3 of KenLM 0.3.0
+    assert perplexity == pytest.approx(26.54735, rel=1e-5)  # from lmplz -o 3 of KenLM 0.3.0
 
 
 def test_a_mixture_finds_the_shares_of_its_domains():

@@ -24,7 +24,7 @@ STORY = " ".join(SENTENCES[:4])
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    lines = ["<talkid>12</talkid>", *Random(0).choices(SENTENCES, k=400)]
+    lines = ["<talkid>12</talkid>", *Random(0).choices(SENTENCES, k=1500)]
     return write(tmp_path_factory.mktemp("corpus") / "corpus.txt", "\n".join(lines))
 
 
@@ -112,9 +112,8 @@ def test_an_encoder_learns_too(corpus, tmp_path):
     transformers = pytest.importorskip("transformers")
     from tokenizers import BertWordPieceTokenizer
 
-    tokenizer = BertWordPieceTokenizer(lowercase=False)
-    tokenizer.train_from_iterator(SENTENCES * 2, show_progress=False)
-    tokenizer = BertWordPieceTokenizer(tokenizer.get_vocab(), lowercase=False)
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", *sorted(set(bare(" ".join(SENTENCES)).split()))]
+    tokenizer = BertWordPieceTokenizer({piece: id for id, piece in enumerate(pieces)})
     sizes = {"hidden_size": 64, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
     transformers.set_seed(0)
     encoder = transformers.BertModel(transformers.BertConfig(vocab_size=tokenizer.get_vocab_size(), **sizes))
@@ -124,7 +123,7 @@ def test_an_encoder_learns_too(corpus, tmp_path):
     folder = cascade.stage("train-punctuation", corpus, model=tmp_path)
     story = " ".join([STORY] * 30)  # several windows long
     (result,) = cascade.stage("punctuate", [text(bare(story))], model=folder)
-    assert cascade.score("punctuation", ref=[text(story)], hyp=[result]).score > 85
+    assert cascade.score("punctuation", ref=[text(story)], hyp=[result]).score > 95
     assert result.text.count("McCain bought an iPhone") == 30
 
 

@@ -76,14 +76,23 @@ def fetch(name: str, required: Iterable[str], optional: Iterable[str] = ()) -> P
     return folder
 
 
+def settings(name: str, filename: str) -> dict[str, Any]:
+    """One of a model's JSON files, or nothing if it has no such file."""
+    path = model_file(name, filename)
+    try:
+        return dict(json.loads(path.read_bytes())) if path else {}
+    except (ValueError, TypeError) as error:
+        raise CascadeError(f"is not a model's settings: {error}", path) from error
+
+
 def checkpoint(name: str) -> Path:
     """A folder from which transformers loads a model and its tokenizer, without asking the hub."""
     tokenizer = (
         "tokenizer.json tokenizer_config.json special_tokens_map.json added_tokens.json vocab.json vocab.txt "
         "merges.txt normalizer.json spiece.model source.spm target.spm sentencepiece.bpe.model"
     )
-    settings = ["generation_config.json", "preprocessor_config.json", *tokenizer.split()]
-    return fetch(name, ["config.json", *(_weight_files(name) or ["pytorch_model.bin"])], settings)
+    optional = ["generation_config.json", "preprocessor_config.json", *tokenizer.split()]
+    return fetch(name, ["config.json", *(_weight_files(name) or ["pytorch_model.bin"])], optional)
 
 
 def weights(name: str) -> dict[str, "NDArray[Any]"]:
@@ -129,8 +138,7 @@ def convert_with_transformers(name: str, folder: Path, quantization: str = "int8
 def _weight_files(name: str) -> list[str]:
     if model_file(name, "model.safetensors"):
         return ["model.safetensors"]
-    index = model_file(name, "model.safetensors.index.json")
-    return sorted(set(json.loads(index.read_bytes())["weight_map"].values())) if index else []
+    return sorted(set(settings(name, "model.safetensors.index.json").get("weight_map", {}).values()))
 
 
 def _home(name: str) -> Path:

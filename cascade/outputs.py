@@ -158,7 +158,7 @@ def export_model(model: Path, folder: Path) -> None:
 def _placeholder(segment: Any) -> bool:
     """The engine leaves an empty record for a recording without words, so that it still gets its file."""
     if isinstance(segment, Cue):
-        return not segment.lines and not segment.style
+        return segment.row is None and not segment.lines and not segment.style
     return isinstance(segment, Text) and segment.row is None and not segment.text
 
 

@@ -82,7 +82,8 @@ def run_stage(
     options: Mapping[str, Any],
 ) -> Run:
     """Run one stage, as a recipe of one step."""
-    registry.find("stage", name)
+    for option in options.keys() & {"stage", "input", "each", "save", "after"}:
+        raise CascadeError(f"'{option}' belongs in a recipe; it is no option of {name}")
     recipe = Recipe(name, inputs={"input": {"path": Setting(inputs)}}).bind({}, language)
     plan = make_plan(recipe.vary({name: {**options, "stage": name}}))
     kind = plan.nodes[name].header.kind
@@ -114,9 +115,9 @@ def convert(
 ) -> list[Path]:
     """Write a file in another format, and list the files written."""
     destination = Destination.of(output, format)
-    # Richer kinds first, so that nothing is lost on the way.
+    # A file is converted as one kind: the richest that both formats hold.
     kinds = [
-        kind for kind in ("lattice", "subtitles", "audio", "text", "parallel") if kind in destination.format.writes
+        kind for kind in ("lattice", "subtitles", "audio", "parallel", "text") if kind in destination.format.writes
     ]
     records = load(input, [*kinds, *destination.format.writes, "lattice"], language)
     if records.skipped:

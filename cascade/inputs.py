@@ -12,10 +12,11 @@ from cascade.engine.store import Store
 from cascade.errors import CascadeError, unknown
 from cascade.files import typed_path, unique_names
 from cascade.formats import Format, Source, formats
+from cascade.formats.recordings import recordings_in
 from cascade.languages import language_code, language_in_name
 from cascade.records import Audio, Form, Kind, Record
 from cascade.textfile import extension
-from cascade.typedfile import Header, Records, TypedFile
+from cascade.typedfile import Header, Records
 
 PathLike = str | os.PathLike[str]
 # A path, several paths, records in memory, or an earlier result.
@@ -57,24 +58,27 @@ def load(
 
     if not all(isinstance(item, str | os.PathLike) for item in items):
         raise CascadeError("an input is a path or a list of paths")
-    skipped: list[CascadeError] = []
-    files: list[TypedFile] = []
-    paths, names, used = set[Path](), [], []
-    for format, source in _sources(items, kinds, language, column, options or {}, base, skipped):
+    loaded = []
+    for format, source in _sources(items, kinds, language, column, options or {}, base):
         header, records = _open(format, source)
+        if len(items) > 1 and format.name == "jsonl" and source.kind != "scores":  # two may have one origin
+            records = (msgspec.structs.replace(record, collection=source.name) for record in records)
         header = msgspec.structs.replace(header, form=form or header.form)
-        files.append(Store().put_records(header, _noting_recordings(records, paths)))
-        paths.add(source.path)
-        names.append(str(source.path))
-        used.append(format.name)
-    return Loaded(tuple(files), tuple(names), frozenset(paths), tuple(used), tuple(skipped))
+        loaded.append((Store().put_records(header, _noting_recordings(records, source.opened)), format, source))
+    return Loaded(
+        files=tuple(file for file, _, _ in loaded),
+        names=tuple(str(source.path) for _, _, source in loaded),
+        paths=frozenset(path for _, _, source in loaded for path in (source.path, *source.opened)),
+        formats=tuple(format.name for _, format, _ in loaded),
+        skipped=tuple(error for _, _, source in loaded for error in source.skipped),
+    )
 
 
 def read(
     path: PathLike, kinds: Sequence[Kind], language: str | None = None, column: str | None = None
 ) -> tuple[Header, Iterable[Any]]:
     """One file's header and records, once through and without the cache."""
-    return _open(*next(_sources([path], kinds, language and language_code(language), column, {}, Path(), [])))
+    return _open(*next(_sources([path], kinds, language and language_code(language), column, {}, Path())))
 
 
 def _sources(
@@ -84,13 +88,15 @@ def _sources(
     column: str | None,
     options: Mapping[str, str],
     base: Path,
-    skipped: list[CascadeError],
 ) -> Iterator[tuple[Format, Source]]:
     located = [_split_options(os.fspath(item), base) for item in items]
-    for (path, own), name in zip(located, unique_names([path for path, _ in located]), strict=True):
+    recordings = [recording for path, _ in located if path.is_dir() for recording in recordings_in(path)]
+    names = unique_names([*(path for path, _ in located), *recordings])
+    inside = dict(zip(recordings, names[len(located) :], strict=True))
+    for (path, own), name in zip(located, names, strict=False):
         own = {**options, **own}
         spoken = language_code(own.pop("language")) if "language" in own else language
-        source = Source(path, name, language=spoken, options=own, column=column, base=base, skipped=skipped)
+        source = Source(path, name, language=spoken, options=own, column=column, base=base, names=inside)
         format, source = _identify(source, kinds)
         if not spoken and source.kind != "audio" and not format.header:
             source = replace(source, language=language_in_name(path.name))

@@ -11,12 +11,13 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from cascade.errors import CascadeError, unknown
 from cascade.files import atomic, digest
 from cascade.formats import Format, formats
 from cascade.lattices import as_text
+from cascade.models import settings
 from cascade.records import Cue, Kind, Text
 from cascade.rows import by_row, cue_text
 from cascade.textfile import extension
@@ -116,6 +117,8 @@ class Destination:
             segments = (segment for segment in segments if not _placeholder(segment))
             if kind == "text" and self.format.unit == "row":
                 segments = by_row(segments)
+                if not self.is_folder and self.format.name != "txt" and _ids_repeat(records):
+                    segments = (replace(row, id=f"{row.collection}-{row.id}") for row in segments)
         return (piece.encode() if isinstance(piece, str) else piece for piece in self.format.write(segments))
 
 
@@ -142,8 +145,7 @@ def check_writable(path: Path, inputs: Collection[Path], folder: bool = False) -
 def check_model_destination(folder: Path, inputs: Collection[Path] = ()) -> None:
     """A model may take the place of an earlier one, but of nothing else."""
     check_writable(folder, inputs, folder=True)
-    marker = folder / MODEL_MARKER
-    ours = {MODEL_MARKER, *msgspec.json.decode(marker.read_bytes())["files"]} if marker.exists() else set()
+    ours = {MODEL_MARKER, *settings(str(folder), MODEL_MARKER).get("files", ())} if folder.exists() else set()
     if folder.exists() and (others := sorted({path.name for path in folder.iterdir()} - ours)):
         raise CascadeError(f"holds other files, such as {others[0]}; give the model a folder of its own", folder)
 
@@ -153,6 +155,12 @@ def export_model(model: Path, folder: Path) -> None:
     if not folder.exists() or digest(folder) != digest(model):
         with atomic(folder.resolve()) as partial:
             shutil.copytree(model, partial)
+
+
+def _ids_repeat(records: Records[Any]) -> bool:
+    """Whether rows from different inputs have the same id, as the lines of two text files do."""
+    inputs: dict[str, str] = {}
+    return any(r.row and inputs.setdefault(r.row, r.collection) != r.collection for r in records)
 
 
 def _placeholder(segment: Any) -> bool:

@@ -4,13 +4,14 @@ import re
 import shlex
 import subprocess
 from collections.abc import Iterable, Sequence
+from itertools import islice, starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec.structs import replace
 
-from cascade import Audio, CascadeError, CorpusStage, Cue, Form, Language, Lattice, Parallel, Records, Text
+from cascade import Audio, CascadeError, CorpusStage, Cue, Form, Hypothesis, Language, Lattice, Parallel, Records, Text
 from cascade.inputs import load
 from cascade.interface import ShellCommand
 from cascade.outputs import Destination
@@ -24,8 +25,8 @@ class Command(CorpusStage[Anything, Anything]):
     """Run any program that reads and writes a known format.
 
     It gets its input on standard input, or in the file `{input}`, and answers on standard output, or in the file
-    `{output}`. Text that comes back as lines or by id keeps each segment's place and times. Data never reaches the
-    shell. Files named in the command count towards the cache key.
+    `{output}`. Text is sent a hypothesis a row, and keeps its place and times when it comes back. Data never reaches
+    the shell. Files that the command names count towards the cache key; list any others in `files`.
     """
 
     run: Annotated[ShellCommand, "The command line, run in the recipe's folder."]
@@ -47,19 +48,33 @@ class Command(CorpusStage[Anything, Anything]):
 
     def process(self, corpus: Records[Anything]) -> Iterable[Anything]:
         segments = list(corpus)
+        by_line = self.gives == "text" and self.writes in ("txt", "tsv", "csv", "trn")
         with TemporaryDirectory() as folder:
             sent = self._destination(Path(folder, "input"), corpus.header)
             assert sent.path
-            # Each segment is its own row for the program, however the input was cut.
-            rows = segments if sent.format.name == "jsonl" else [replace(s, row=s.id) for s in segments]
+            lines = [self._lines(segment) if by_line else [segment] for segment in segments]
+            rows = [row for own in lines for row in own]
             sent.write(load(rows, corpus.header.kind) if rows else corpus)
             answer = Path(folder, f"output.{self.writes}")
             self._execute(sent.path, answer)
             answers = load(answer, self.gives, self.to, options={"format": self.writes})
-        if self.gives != "text" or self.writes in ("jsonl", "ctm", "stm", "srt", "vtt", "ass"):
+        if not by_line:
             return answers
-        pairs = pair(segments, answers, by_order=answers.header.numbered, names=("the input", "the command's output"))
-        return [self._in_place(segment, text) for segment, text in pairs]
+        names = ("the input", "the command's output")
+        paired = starmap(self._hypothesis, pair(rows, answers, by_order=answers.header.numbered, names=names))
+        return [
+            segment.to(Text, language=self.to or segment.language).with_hypotheses(
+                hypothesis for hypothesis in islice(paired, len(own)) if hypothesis.text or len(own) > 1
+            )
+            for segment, own in zip(segments, lines, strict=True)
+        ]
+
+    def _lines(self, segment: Anything) -> list[Anything]:
+        """A row of its own for each segment, and for each further hypothesis."""
+        if not isinstance(segment, Text) or len(segment.hypotheses) < 2:
+            return [replace(segment, row=segment.id)]
+        ids = [segment.id, *(f"{segment.id}~{rank}" for rank in range(2, len(segment.hypotheses) + 1))]
+        return [replace(segment, id=id, row=id, hypotheses=(h,)) for id, h in zip(ids, segment.hypotheses, strict=True)]
 
     def _destination(self, stem: Path, given: Header) -> Destination:
         format = Destination.of(None, self.reads or ("txt" if given.kind == "text" else "tsv")).format
@@ -76,11 +91,7 @@ class Command(CorpusStage[Anything, Anything]):
             last = "".join(done.stderr.decode(errors="replace").strip().splitlines()[-1:])
             raise CascadeError(f"`{self.run.line}` exited with code {done.returncode}: {last or 'it wrote no result'}")
 
-    def _in_place(self, segment: Any, answer: Text) -> Text:
-        hypotheses = answer.hypotheses
-        if isinstance(segment, Text) and self.to:
-            hypotheses = tuple(replace(hypothesis, source=segment.best) for hypothesis in hypotheses)
-        elif isinstance(segment, Text) and len(hypotheses) == 1:
-            hypotheses = (segment.best.reworded(answer.text),)
-        text: Text = segment.to(Text, hypotheses=hypotheses, language=self.to or segment.language)
-        return text
+    def _hypothesis(self, row: Anything, answer: Text) -> Hypothesis:
+        if not isinstance(row, Text):
+            return answer.best
+        return Hypothesis(answer.text, (), row.best.scores, row.best) if self.to else row.best.reworded(answer.text)

@@ -76,7 +76,8 @@ cluster_option = click.option(
 def report_written(paths: Sequence[Path], started: float, note: str = "") -> None:
     """The closing line."""
     where = ", ".join(map(str, paths)) if len(paths) <= 3 else f"{len(paths)} files in {paths[0].parent}"
-    click.echo(f"Wrote {where or 'to standard output'} in {time.perf_counter() - started:.1f} s{note}", err=True)
+    nothing = "to standard output" if click.get_current_context().params.get("output") == "-" else "nothing"
+    click.echo(f"Wrote {where or nothing} in {time.perf_counter() - started:.1f} s{note}", err=True)
 
 
 def run_and_report(verb: Callable[[], "Run"], show: Callable[["Run"], None] = lambda run: None) -> None:

@@ -10,6 +10,7 @@ import msgspec
 from cascade import __version__, models
 from cascade.engine.keys import libraries
 from cascade.engine.run import Result, Run
+from cascade.errors import CascadeError
 from cascade.files import atomic
 from cascade.interface import Model, ShellCommand
 from cascade.options import declared, values_in
@@ -25,17 +26,27 @@ def check_folder(plan: Plan, folder: Path) -> None:
             check_model_destination(folder / node.name, plan.paths)
         else:
             check_writable(folder / f"{node.name}.jsonl", plan.paths)
+    names = ["report.html", *(f"{name}.jsonl" for name in plan.nodes)]
+    if not (folder / "run.json").exists() and (taken := [name for name in names if (folder / name).exists()]):
+        raise CascadeError(f"is no run folder, and its {taken[0]} would be overwritten; choose another", folder)
 
 
 def write_folder(run: Run, folder: Path) -> None:
+    _write_summary(run, folder)
     for name, result in run.steps.items():
         if isinstance(result.output, Path):
             export_model(result.output, folder / name)
-            continue
-        with atomic(folder / f"{name}.jsonl") as partial:
-            shutil.copyfile(result.output.files[0].path, partial)  # a copy, so that editing it leaves the cache alone
+        else:
+            with atomic(folder / f"{name}.jsonl") as partial:
+                shutil.copyfile(result.output.files[0].path, partial)  # editing a copy leaves the cache alone
+    run.written.append(folder)
+    for name, result in run.steps.items():
         for format in result.node.save:
-            Destination.of(f"{folder / name}/", format).write(result.output, run.plan.paths)
+            with run.plan.recipe.steps[name].settings["save"].blamed(name):
+                Destination.of(f"{folder / name}/", format).write(run[name], run.plan.paths)
+
+
+def _write_summary(run: Run, folder: Path) -> None:
     summary = {
         "recipe": run.plan.recipe.name,
         "versions": {"cascade": __version__, "python": platform.python_version()},
@@ -47,7 +58,6 @@ def write_folder(run: Run, folder: Path) -> None:
     }
     with atomic(folder / "run.json") as partial:
         partial.write_bytes(msgspec.json.format(msgspec.json.encode(summary, enc_hook=_plain)) + b"\n")
-    run.written.append(folder)
 
 
 def _describe(result: Result) -> dict[str, Any]:

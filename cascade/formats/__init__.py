@@ -25,6 +25,8 @@ class Source:
     options: Mapping[str, str] = field(default_factory=dict)  # from `PATH#key=value` or the recipe's input
     column: str | None = None  # "translation" where that is wanted rather than the transcript, if the file has both
     base: Path = Path()  # where relative paths in the options start
+    names: Mapping[Path, str] = field(default_factory=dict)  # for the recordings in a folder, unique in the same way
+    opened: set[Path] = field(default_factory=set)  # the other files that it draws on, so that none is overwritten
     skipped: list[CascadeError] = field(default_factory=list)  # recordings that a reader had to go on without
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -33,7 +35,8 @@ class Source:
     def file(self, option: str) -> Path:
         """The file that an option names: beside this one, or else from where this one's own path starts."""
         beside = self.path.parent / self.options[option]
-        return beside if beside.exists() else self.base / self.options[option]
+        self.opened.add(path := beside if beside.exists() else self.base / self.options[option])
+        return path
 
     def error(self, cause: str, line: int | None = None) -> CascadeError:
         return CascadeError(cause, self.path, line)

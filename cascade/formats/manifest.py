@@ -88,7 +88,7 @@ def _holds(source: Source) -> Sequence[Kind]:
     needs: dict[Kind, set[str]] = {"audio": {"audio"}, "text": {"wanted"}, "parallel": {"text", "translation"}}
     if not (kinds := [kind for kind, needed in needs.items() if needed <= roles.keys()]):
         raise source.error("has no header with an 'audio' or a 'text' column", 1)
-    return kinds
+    return ["text"] if "column" in source.options else kinds
 
 
 def _header(source: Source) -> Header:

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cascade.files import digest, typed_path, unique_names
+from cascade.files import digest, typed_path
 from cascade.formats import Format, Source
 from cascade.records import Audio, Kind
 from cascade.textfile import extension
@@ -80,8 +80,8 @@ def _read_folder(source: Source) -> Iterator[Audio]:
     paths = recordings_in(source.path)
     if not paths:
         raise source.error("the folder has no audio or video files")
-    for path, name in zip(paths, unique_names(paths), strict=True):
-        yield _recording(path, name, source.language)
+    for path in paths:
+        yield _recording(path, source.names[path], source.language)
 
 
 FORMATS = (

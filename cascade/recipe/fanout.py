@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import product
+from itertools import count, product
 from typing import Any
 
 from cascade.options import map_values
-from cascade.recipe.recipe import Recipe, Setting, Step
+from cascade.recipe.recipe import Recipe, Setting, Step, references
 
-Choice = dict[str, str]
+Choice = dict[str, str | None]
 
 
 def fan_out(recipe: Recipe) -> tuple[Recipe, dict[str, list[str]]]:
@@ -17,30 +17,38 @@ def fan_out(recipe: Recipe) -> tuple[Recipe, dict[str, list[str]]]:
     copies: dict[str, dict[str, Choice]] = {}
     steps: dict[str, Step] = {}
     for name, step in recipe.steps.items():
-        settings = {**step.settings, "input": recipe.input_of(name)}
-        each = settings.pop("each", Setting(None))
-        own = [{}] if step.dropped else _choices(each, settings)
-        sources = [source for source in recipe.sources(name) if source in copies]
+        each = step.settings.get("each", Setting(None))
         copies[name] = {}
-        for mine, read in product(own, product(*(copies[source].items() for source in sources))):
-            parts = [*(choice for _, choice in read), mine]
-            choice = {key: value for part in parts for key, value in part.items()}
-            if all(choice[key] == value for part in parts for key, value in part.items()):
-                renamed = {f"${source}": f"${copy}" for source, (copy, _) in zip(sources, read, strict=True)}
-                copy = "-".join([name, *(re.sub(r"[^\w-]+", "_", value) for value in choice.values())])
-                copies[name][copy] = choice
-                filled = {key: _fill(setting, renamed, choice) for key, setting in settings.items()}
-                steps[copy] = replace(step, settings=filled | {key: replace(each, value=choice[key]) for key in mine})
+        for mine in [{}] if step.dropped else _choices(each, step):
+            chosen = {option: replace(each, value=value) for option, value in mine.items()}
+            settings = {**step.settings, "input": recipe.input_of(name), **chosen}
+            settings.pop("each", None)
+            sources = [source for source in references(settings.values()) if source in copies]
+            for read in product(*(copies[source].items() for source in sources)):
+                parts = [*(choice for _, choice in read), mine]
+                choice = {key: value for part in parts for key, value in part.items()}
+                if all(choice[key] == value for part in parts for key, value in part.items()):
+                    copy = _name(name, choice, {*steps, *recipe.steps} - {name})
+                    copies[name][copy] = choice
+                    renamed = {f"${source}": f"${new}" for source, (new, _) in zip(sources, read, strict=True)}
+                    steps[copy] = replace(step, settings={k: _fill(s, renamed, choice) for k, s in settings.items()})
     return replace(recipe, steps=steps), {name: list(named) for name, named in copies.items()}
 
 
-def _choices(each: Setting, settings: Mapping[str, Setting]) -> list[Choice]:
-    if each.value is None:
-        return [{}]
-    if not isinstance(each.value, Mapping) or not all(isinstance(v, list) and v for v in each.value.values()):
+def _choices(each: Setting, step: Step) -> list[Choice]:
+    lists = {} if each.value is None else each.value
+    if not isinstance(lists, Mapping) or not all(isinstance(values, list) and values for values in lists.values()):
         raise each.error("each gives a list of values for an option, such as {to: [fr, de]}")
-    lists = {option: values for option, values in each.value.items() if option not in settings}
-    return [dict(zip(lists, map(str, values), strict=True)) for values in product(*lists.values())]
+    for option in lists.keys() & step.settings.keys():
+        if step.settings[option].file == each.file:
+            raise each.error(f"'{option}' is given both on its own and in each")
+    lists = {option: values for option, values in lists.items() if option not in step.settings}  # set since
+    return [dict(zip(lists, values, strict=True)) for values in product(*lists.values())]
+
+
+def _name(step: str, choice: Choice, taken: set[str]) -> str:
+    name = "-".join([step, *(re.sub(r"[^\w-]+", "_", str(value)).strip("_")[:60] for value in choice.values())])
+    return next(free for number in count(1) if (free := name if number == 1 else f"{name}-{number}") not in taken)
 
 
 def _fill(setting: Setting, renamed: dict[str, str], choice: Choice) -> Setting:
@@ -50,7 +58,7 @@ def _fill(setting: Setting, renamed: dict[str, str], choice: Choice) -> Setting:
         if not isinstance(value, str):
             return value
         for option, chosen in choice.items():
-            value = value.replace(f"{{{option}}}", chosen)
+            value = value.replace(f"{{{option}}}", str(chosen)) if option != "input" else value
         return renamed.get(value, value)
 
     return replace(setting, value=map_values(fill, setting.value)) if choice else setting

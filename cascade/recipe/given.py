@@ -59,7 +59,7 @@ class Given:
             if kind not in _KINDS:
                 raise stated.error(unknown("kind", str(kind), _KINDS))
         options = {key: str(setting.value) for key, setting in declared.items() if key not in _OWN_KEYS}
-        language = declared.get("language", Setting(None)).value
+        language = str(declared["language"].value or "") if "language" in declared else None
         form = _form(declared["form"]) if "form" in declared else None
         return _load(self._path(name), kinds, language=language, column=column, options=options, form=form)
 

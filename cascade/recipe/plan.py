@@ -93,7 +93,7 @@ class _Planner:
         with (reads := settings.pop("input")).blamed(name):
             link = self.typed_link(reads, f"{name}.input", kinds(stage)[0])
         values = self.options(name, stage, settings, {})
-        formats = (save,) if isinstance(save, str) else tuple(save or ())
+        formats = (save,) if isinstance(save, str) else tuple(map(str, save or ()))
         node = Node(name, stage_name, stage, link, values, Header("text"), formats)
         try:
             return self.described(node, settings)

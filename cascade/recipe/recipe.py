@@ -1,7 +1,7 @@
 """A recipe as written, and the changes that `extends`, variants and `--set` make to it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -108,14 +108,18 @@ class Recipe:
     def sources(self, name: str) -> list[str]:
         """The steps that a step reads, as its input or in its options."""
         settings = [self.input_of(name), *self.steps[name].settings.values()]
-        named = (value for setting in settings for value in values_in(setting.value) if isinstance(value, str))
-        references = (part[1:] for value in named for part in value.split(",") if part.startswith("$"))
-        return [source for source in dict.fromkeys(references) if source in self.steps]
+        return [source for source in references(settings) if source in self.steps]
 
     def ends(self) -> list[str]:
         """The steps that the recipe is run for."""
         fed = self.intermediate | {source for name in self.steps for source in self.sources(name)}
         return [name for name in self.steps if name not in fed] or list(self.steps)[-1:]
+
+
+def references(settings: Iterable[Setting]) -> list[str]:
+    """The names that settings give as `$name`."""
+    texts = (value for setting in settings for value in values_in(setting.value) if isinstance(value, str))
+    return list(dict.fromkeys(part[1:] for text in texts for part in text.split(",") if part.startswith("$")))
 
 
 def _by_step(changes: Mapping[str, Any]) -> dict[str, dict[str, Setting] | Setting]:

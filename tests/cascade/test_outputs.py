@@ -24,6 +24,14 @@ def test_a_folder_gets_a_file_for_each_input(plugins):
     }
 
 
+def test_inputs_with_one_origin_stay_apart(plugins):
+    for name in "ab":
+        cascade.convert(write(Path(name, "t.txt"), name), f"{name}.jsonl")
+    assert [path.read_text() for path in cascade.convert(["a.jsonl", "b.jsonl"], "out", "txt")] == ["a\n", "b\n"]
+    cascade.convert(["a/t.txt", "b/t.txt"], "both.tsv")
+    assert [line.split("\t")[0] for line in Path("both.tsv").read_text().splitlines()] == ["id", "a-t-1", "b-t-1"]
+
+
 def test_a_document_name_cannot_leave_the_folder(plugins):
     [path] = cascade.convert([text("a", document="../up")], "out/", "txt")
     assert path.parent == Path("out")

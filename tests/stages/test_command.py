@@ -21,6 +21,11 @@ def test_rows_may_come_back_in_any_order_through_files():
     assert [(segment.id, segment.text) for segment in result] == [("a", "x"), ("b", "y")]
 
 
+def test_every_hypothesis_goes_through():
+    result = cascade.stage("command", [text("a", "b", id="1"), text("c", id="2")], run="tr a-z A-Z")
+    assert [[hypothesis.text for hypothesis in segment.hypotheses] for segment in result] == [["A", "B"], ["C"]]
+
+
 def test_data_never_reaches_the_shell(plugins):
     line = "$(touch ran); `touch ran` {output}"
     [segment] = cascade.stage("command", write(Path("$(touch ran).txt"), line), run="cat {input}")

@@ -149,6 +149,7 @@ def test_a_folder_gives_each_recording_a_name_of_its_own():
     for name in ("a/talk.mp3", "b/talk.wav", "b/talk.mp4", "b/other.wav", "b/notes.txt", "b/._other.wav"):
         write(Path("all", name), name)
     assert [audio.id for audio in load("all", "audio")] == ["a-talk", "other", "b-talk-mp4", "b-talk-wav"]
+    assert [audio.id for audio in load(["all/a", "all/b"], "audio")] == ["a-talk", "other", "b-talk-mp4", "b-talk-wav"]
 
 
 def test_odd_breaks_inside_a_line_never_shift_lines():

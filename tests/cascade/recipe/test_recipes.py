@@ -100,6 +100,17 @@ def test_a_step_fans_out_with_its_readers(plugins):
     assert plugins().count("x") == 1
 
 
+def test_a_step_fans_out_over_inputs_and_over_values_that_look_alike():
+    assert run(HEAD + "  b: {stage: tag, each: {input: [$text, $first]}}") == {"b-text": "x !", "b-first": "x a !"}
+    assert sorted(run(HEAD + "  b: {stage: tag, each: {word: ['!', '?']}}").values()) == ["x a !", "x a ?"]
+
+
+def test_a_run_leaves_a_stranger_s_folder_alone():
+    write(Path("site/report.html"), "mine")
+    with pytest.raises(CascadeError, match="is no run folder"):
+        cascade.run(write(Path("r.yaml"), HEAD), output="site")
+
+
 def test_steps_that_need_an_absent_optional_input_are_left_out():
     recipe = HEAD.replace("}}", "}, more: {kind: text, optional: true}}")
     assert run(f"{recipe}  a: {{stage: tag}}\n  b: {{stage: count, other: $more}}") == {"a": "x a !"}

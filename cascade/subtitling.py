@@ -33,6 +33,11 @@ class Limits:
     shortest: float = 0.8
     longest: float = 7.0
 
+    @property
+    def room(self) -> float:
+        """The characters that a cue can be counted on to hold: a few are lost wherever a line breaks."""
+        return 0.92 * self.lines * self.line_length
+
     def width(self, text: str) -> float:
         """The number of characters in a text, as subtitlers of this language count them."""
         if self.language in _FULL_WIDTH:

@@ -60,7 +60,7 @@ class Breakable:
             if imbalance > 0.5 and best[0] < inf:
                 break
             rest, breaks = self._set(position, last, count - 1)
-            cost = 1 + 0.6 * self.costs[position] + 25 * imbalance**2 + self._set(first, position, 1)[0] + rest
+            cost = 1 + 0.8 * self.costs[position] + 25 * imbalance**2 + self._set(first, position, 1)[0] + rest
             best = min(best, (cost, (position, *breaks)))
         return best
 

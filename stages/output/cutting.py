@@ -13,7 +13,7 @@ from cascade.records import Word
 
 from .breaks import NEVER, Breakable
 
-_CUE = 4.0  # the cost of one more cue
+_CUE = 3.0  # the cost of one more cue
 _REACH = 40  # units by which a cut may miss its proportional place
 
 
@@ -32,7 +32,7 @@ def cut(text: Breakable, spoken: Sequence[Word], original: Breakable | None = No
 
     def cost(first: int, last: int) -> float:
         words = _between(spoken, anchors[first], anchors[last])
-        total = _CUE + text.costs[last] + text.layout(first, last)[0]
+        total = _CUE + 1.5 * text.costs[last] + text.layout(first, last)[0]
         total += 12 * max(0, 1 - text.width(first, last) / (0.6 * limits.line_length))  # a word or two alone
         if original:
             said = join_words((word.text for word in words), original.limits.language)
@@ -83,7 +83,7 @@ def share(text: Breakable, parts: Sequence[Sequence[Word]], fit: bool = False) -
         for last in ends:
             miss = (places[last] - mark) / 6  # in words, roughly
             cost, path = min(
-                (cost + (_overflow(text, first, last) if fit else 0) + NEVER * (first == last), path)
+                (cost + fit * max(0, text.width(first, last) - text.limits.room) + NEVER * (first == last), path)
                 if first + least <= last
                 else (inf, path)
                 for first, (cost, path) in paths.items()
@@ -134,11 +134,6 @@ def _landmarks(units: Sequence[str]) -> dict[int, str]:
         elif position > 1 and (unit[0].isupper() or unit[0].isdigit()):
             marks[position] = unit
     return marks
-
-
-def _overflow(text: Breakable, first: int, last: int) -> float:
-    """A cost for text that will hardly fit one cue; a few characters are lost wherever a line breaks."""
-    return max(0, text.width(first, last) - 0.92 * text.limits.lines * text.limits.line_length)
 
 
 def _between(spoken: Sequence[Word], first: int, last: int) -> Sequence[Word]:

@@ -30,8 +30,8 @@ class _Turn:
 class Overlay:
     """A file's cues, to be filled with new text."""
 
-    def __init__(self, cues: Sequence[Cue]) -> None:
-        self._cues = cues
+    def __init__(self, cues: Sequence[Cue], limits: Limits) -> None:
+        self._limits = limits
         self._turns: list[list[_Turn]] = []
         self._by_word: dict[tuple[str, float | None], _Turn] = {}
         starts: list[tuple[float, _Turn]] = []
@@ -47,42 +47,29 @@ class Overlay:
         # A file with times and no text is a template: every cue is there to be filled.
         self._starts = sorted(starts or [(t[0].cue.start or 0.0, t[0]) for t in self._turns], key=lambda s: s[0])
 
-    def excess(self, text: str, spoken: Sequence[Word], limits: Limits) -> float:
-        """By how many characters a sentence is too long to be shown and read in the time of its words."""
-        room = 0.0
-        for turn, words in self._parts(spoken):
-            duration = (turn.cue.end or 0) - (turn.cue.start or 0)
-            part = sum(len(word.text) + 1 for word in words) / (sum(len(line) + 1 for line in turn.cue.lines) or 1)
-            room += min(1, part) * min(duration * limits.reading_speed, 0.92 * limits.lines * limits.line_length)
-        return max(0, limits.width(text) - room)
-
-    def add(self, text: str, spoken: Sequence[Word], limits: Limits) -> None:
-        """Divide a sentence among the cues in which its words were spoken."""
-        parts = self._parts(spoken)
-        if not parts:
-            return
-        if parts[0][0].dash and (dash := _DASH.match(text)):
-            text = text[dash.end() :]
-        shares = share(Breakable(text, limits), [words for _, words in parts], fit=True)
+    def add(self, wordings: Sequence[str], spoken: Sequence[Word]) -> None:
+        """Divide a sentence among the cues in which it was spoken, in the first wording that they have room for."""
+        parts = [(turn, list(words)) for turn, words in groupby(spoken, self._turn_of)]
+        room = sum(self._room(turn.cue, words) for turn, words in parts)
+        text = next((text for text in wordings if self._limits.width(text) <= room), wordings[0])
+        shares = share(Breakable(_undashed(text, parts[0][0]), self._limits), [words for _, words in parts], fit=True)
         previous = next(filter(None, shares), "")
         for (turn, _), piece in zip(parts, shares, strict=True):
             previous = piece or previous  # with fewer words than cues, a word stays on screen
             turn.texts.append(previous)
 
-    def filled(self, limits: Limits) -> Iterator[Cue]:
+    def filled(self) -> Iterator[Cue]:
         """The cues with their new text, and with all else as it was."""
-        for cue, turns in zip(self._cues, self._turns, strict=True):
-            texts = [
-                turn.dash + (_DASH.sub("", text, count=1) if turn.dash and _DASH.match(text) else text)
-                for turn in turns
-                if (text := join_words(turn.texts, limits.language))
-            ]
-            if len(texts) == 1:
-                texts = list(Breakable(texts[0], limits).lines())
-            yield replace(cue, lines=tuple(texts), language=limits.language)
+        language = self._limits.language
+        for turns in self._turns:
+            texts = [turn.dash + _undashed(join_words(turn.texts, language), turn) for turn in turns if turn.texts]
+            lines = Breakable(texts[0], self._limits).lines() if len(texts) == 1 else texts
+            yield replace(turns[0].cue, lines=tuple(filter(None, lines)), language=language)
 
-    def _parts(self, spoken: Sequence[Word]) -> list[tuple[_Turn, list[Word]]]:
-        return [(turn, list(words)) for turn, words in groupby(spoken, self._turn_of)]
+    def _room(self, cue: Cue, words: Sequence[Word]) -> float:
+        """The characters that can be shown and read in these words' part of a cue."""
+        part = sum(len(word.text) + 1 for word in words) / (sum(len(line) + 1 for line in cue.lines) or 1)
+        return min(1, part) * min(((cue.end or 0) - (cue.start or 0)) * self._limits.reading_speed, self._limits.room)
 
     def _turn_of(self, word: Word) -> _Turn:
         # A word read from this very file is known exactly, even where cues overlap.
@@ -92,3 +79,8 @@ class Overlay:
         after = bisect_right(self._starts, middle, key=lambda start: start[0])
         near = [turn for _, turn in self._starts[max(0, after - 1) : after + 1]]
         return min(near, key=lambda turn: max((turn.cue.start or 0) - middle, middle - (turn.cue.end or 0), 0))
+
+
+def _undashed(text: str, turn: _Turn) -> str:
+    """A turn keeps its own dash, whether or not the translation did."""
+    return text[dash.end() :] if turn.dash and (dash := _DASH.match(text)) else text

@@ -7,7 +7,7 @@ from math import ceil
 from cascade.subtitling import Limits
 
 GAP = 0.04  # seconds between cues: one frame
-LEAD = 0.15  # the most that a cue comes before its speech
+LEAD = 0.2  # the most that a cue comes before its speech
 _FLICKER = 0.4  # a shorter blank between two cues of a sentence is closed
 
 

@@ -63,7 +63,13 @@ def test_a_long_translation_stays_in_its_own_time_and_is_reported(caplog):
     )
     assert shown(middle) == wordy
     assert first.end <= 2 <= middle[0].start and middle[-1].end <= 4 == last.start
-    assert "cues break a limit: 2 (reading speed)" in caplog.text
+    assert "cues break the limit on reading speed: 2" in caplog.text
+
+
+def test_a_sentence_borrows_a_moment_only_if_the_next_can_spare_it():
+    tight = said("He is here.", 0, 1.3, "Il se trouve dans la maison.", language="fr")
+    assert 1.3 < subtitle(tight, said("Good.", 1.3, 3))[1].start <= 1.6
+    assert subtitle(tight, said("Bring him in.", 1.3, 2.15), said("Now.", 2.15, 3))[1].start == 1.3
 
 
 def test_a_cue_stays_on_into_silence_to_be_read():

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from itertools import cycle, groupby
 from math import ceil, floor, log10
+from pathlib import Path
 
+from cascade.files import atomic
 from cascade.report.comparison import Ablation
 
 _WIDTH, _HEIGHT, _MARGIN = 720, 420, 60
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")  # Okabe and Ito's, for colour-blind readers
 
 
-def plot(ablation: Ablation) -> str | None:
-    """An SVG with a point for each variant, and a line through those whose names differ in their numbers alone."""
+def write_plot(ablation: Ablation, path: Path) -> None:
+    """Draw a point for each variant, and a line through those whose names differ in their numbers alone."""
     metrics = {step: cell.score.metric for row in ablation.rows for step, cell in row.cells.items()}
     latency = next((step for step, metric in metrics.items() if metric == "latency"), "")
     quality = next((step for step, metric in metrics.items() if metric != "latency"), "")
@@ -21,7 +23,9 @@ def plot(ablation: Ablation) -> str | None:
         for row in ablation.rows
         if latency in row.cells and quality in row.cells
     ]
-    return "\n".join(_draw(points, quality)) + "\n" if points else None
+    if points:
+        with atomic(path) as partial:
+            partial.write_text("\n".join(_draw(points, quality)) + "\n", encoding="utf-8")
 
 
 def _draw(points: Sequence[tuple[str, float, float]], quality: str) -> Iterator[str]:

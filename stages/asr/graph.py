@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from cascade.files import atomic, models_folder
 
 Array = NDArray[Any]
 
@@ -84,7 +87,7 @@ class Graph:
         graph = helper.make_graph(nodes, path.stem, self._inputs, results, constants)
         versions = [helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)]
         model = helper.make_model(graph, opset_imports=versions, ir_version=9)
-        save_model(model, path, save_as_external_data=True, location=f"{path.stem}.weights")
+        save_model(model, path, "protobuf", save_as_external_data=True, location=f"{path.stem}.weights")
 
 
 def open_session(path: Path, threads: int = 1) -> Any:
@@ -95,8 +98,27 @@ def open_session(path: Path, threads: int = 1) -> Any:
     options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
     options.log_severity_level = 3
     options.enable_mem_pattern = False  # it would keep a plan for every length of input
-    options.add_session_config_entry("session.x64quantprecision", "1")  # int8 sums overflow on x86 without VNNI
+    if _int8_overflows():
+        options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
+@cache
+def _int8_overflows() -> bool:
+    """Whether int8 products saturate, as on x86 without VNNI. The remedy is slow even where it is needless."""
+    import onnxruntime
+
+    probe = models_folder() / "int8-probe.onnx"  # kept, since importing onnx takes a while
+    if not probe.exists():
+        graph = Graph()
+        sums = graph.op("MatMulInteger", graph.input("a", np.uint8), graph.input("b", np.int8))
+        with atomic(probe) as partial:
+            graph.save(partial, {"sums": sums})
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(probe, options, providers=["CPUExecutionProvider"])
+    (found,) = session.run(None, {"a": np.full((4, 64), 255, np.uint8), "b": np.full((64, 16), 127, np.int8)})
+    return bool(found[0, 0] != 64 * 255 * 127)
 
 
 def quantize(weight: Array) -> tuple[Array, Array]:

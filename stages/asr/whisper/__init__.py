@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec.structs import replace
 
-from cascade import Audio, CascadeError, Hypothesis, Model, SegmentStage, Text
+from cascade import Audio, CascadeError, Hypothesis, Model, SegmentStage, Text, models
 from cascade.devices import pick_device
 from cascade.interface import Device, Positive
 from cascade.records import WRITTEN
@@ -15,7 +15,6 @@ from cascade.typedfile import Header
 
 from ...audio.segment import Segmenter
 from ...glossary import read_glossary
-from .settings import is_ctranslate2, read_settings
 
 if TYPE_CHECKING:
     from cascade.audio import Samples
@@ -58,9 +57,11 @@ class Whisper(SegmentStage[Audio, Text]):
     def load(self) -> None:
         from .vocabulary import Vocabulary
 
-        if not is_ctranslate2(self.model) and read_settings(self.model, "config.json").get("model_type") != "whisper":
+        family = models.settings(self.model, "config.json").get("model_type")  # CTranslate2's folders state none
+        if family != "whisper" and (family or not models.model_file(self.model, "model.bin")):
             raise CascadeError(f"model '{self.model}' is not a Whisper model")
         self._vocabulary, self._device = Vocabulary(self.model), pick_device(self.device)
+        self._by_ctranslate2 = self._device == "cuda" or family is None
         self._recogniser = self._open(threads=1)
         self._usual_language = lru_cache(256)(lambda path, _digest: self._recogniser.detector.of_recording(path))
 
@@ -95,18 +96,18 @@ class Whisper(SegmentStage[Audio, Text]):
         """The language of translations. `train-asr` can teach Whisper another than English, and notes it."""
         if self.task == "transcribe":
             return None
-        return str(read_settings(self.model, "generation_config.json").get("translates_into", "en"))
+        return str(models.settings(self.model, "generation_config.json").get("translates_into", "en"))
 
     @cached_property
     def _live(self) -> "Recogniser":
-        return self._open(self.context.threads) if self._device == "cpu" else self._recogniser
+        return self._recogniser if self._by_ctranslate2 else self._open(self.context.threads)
 
     def _open(self, threads: int) -> "Recogniser":
         from .network import Network
         from .recogniser import Recogniser
 
         network: Network
-        if self._device == "cuda" or is_ctranslate2(self.model):
+        if self._by_ctranslate2:
             from .ct2_network import Ct2Network
 
             network = Ct2Network(

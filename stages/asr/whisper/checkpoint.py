@@ -7,19 +7,18 @@ import numpy as np
 from cascade import CascadeError, models
 
 from ..graph import Array
-from .settings import read_settings
 
 
 class Checkpoint:
     def __init__(self, name: str) -> None:
         self.name = name
-        config = read_settings(name, "config.json")
+        config = models.settings(name, "config.json")
         self.width: int = config["d_model"]
         self.heads: int = config["decoder_attention_heads"]
         self.encoder_layers: int = config["encoder_layers"]
         self.decoder_layers: int = config["decoder_layers"]
         self.bands: int = config["num_mel_bins"]
-        generation = config | read_settings(name, "generation_config.json")
+        generation = config | models.settings(name, "generation_config.json")
         self.suppressed: list[int] = generation.get("suppress_tokens") or []
         # Distilled models can inherit a list that names layers they lack. Without one, the upper layers' heads serve.
         listed = [

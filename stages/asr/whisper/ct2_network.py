@@ -18,7 +18,6 @@ from ..graph import Array
 from .checkpoint import Checkpoint
 from .features import FRAME_RATE, log_mel
 from .network import Clip, Decoding, Request
-from .settings import is_ctranslate2
 from .vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -30,7 +29,7 @@ _GPU_WORKERS = 4  # a step of the decoder leaves most of a GPU idle, so several 
 
 class Ct2Network:
     def __init__(self, model: str, vocabulary: Vocabulary, beam: int, nbest: int, device: str, threads: int) -> None:
-        if is_ctranslate2(model):
+        if "model_type" not in models.settings(model, "config.json"):
             folder = models.fetch(model, ["model.bin", "config.json"], ["vocabulary.json", "vocabulary.txt"])
         else:
             folder = models.converted(model, "whisper-ct2-1", partial(convert, Checkpoint(model), vocabulary))
@@ -97,7 +96,7 @@ class Ct2Network:
                 found.append(
                     Decoding(tokens, score, finished, result.no_speech_prob, alignment.text_token_probs, times)
                 )
-        return ranked
+        return [sorted(found, key=lambda one: -one.score / (len(one.tokens) + 1)) for found in ranked]
 
     def _in_batches(self, run: Callable[[Sequence[T]], list[U]], items: Sequence[T]) -> list[U]:
         """Run batches as large as memory allows, halving them for good whenever it runs out."""

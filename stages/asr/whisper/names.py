@@ -5,6 +5,7 @@ the prompted reading counts only where it has a term in place of words that the 
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from unicodedata import normalize
 
 from rapidfuzz import fuzz, process
@@ -14,6 +15,8 @@ from cascade import Word
 from cascade.marks import peel
 
 _PROMPTED = 10
+_SURE = 0.7
+_ALIKE = str.maketrans("eiouywcqz", "aaaaaakks", "h")
 
 
 class Names:
@@ -30,8 +33,9 @@ def mend(plain: Sequence[Word], prompted: Sequence[Word], terms: Sequence[str]) 
     """The plain reading, with terms in place of the words that were misheard for them."""
     words = list(plain)
     for term in terms:
-        for first, last in list(_places(prompted, term)):
-            _replace(words, term, Word.merge(term, prompted[first:last]))
+        for reading in (prompted, plain):
+            for first, last in _places(reading, term):
+                _replace(words, term, Word.merge(term, reading[first:last]))
     return words
 
 
@@ -41,7 +45,7 @@ def _places(words: Sequence[Word], term: str) -> Iterator[tuple[int, int]]:
     while first < len(words):
         runs = [words[first : first + length] for length in range(1, len(term.split()) + 3)]
         run = max(runs, key=lambda run: _likeness(run, key))
-        unsure = min(word.confidence or 0 for word in run) < 0.7
+        unsure = min(word.confidence or 0 for word in run) < _SURE
         later = _likeness(run[1:], key) >= _likeness(run, key)
         found = not later and _likeness(run, key) >= (0.85 if unsure else 1)
         if found:
@@ -50,7 +54,7 @@ def _places(words: Sequence[Word], term: str) -> Iterator[tuple[int, int]]:
 
 
 def _replace(words: list[Word], term: str, heard: Word) -> None:
-    """Put a term in place of the words said at the same time, if they are like it, or were doubtful and a little so."""
+    """Put a term in place of the words said at the same time, if they are like it. The likelier it is, the less like."""
     start, end, key = heard.start or 0.0, heard.end or 0.0, _letters(term)
     near = [n for n, word in enumerate(words) if (word.end or 0.0) > start - 0.05 and (word.start or 0.0) < end + 0.05]
     runs = [slice(first, last + 1) for first in near for last in near if last >= first]
@@ -58,14 +62,22 @@ def _replace(words: list[Word], term: str, heard: Word) -> None:
         return
     run = runs[max(range(len(runs)), key=lambda n: _likeness(words[runs[n]], key))]
     old = Word.merge(term, words[run])
-    if _likeness(words[run], key) >= (0.3 if (old.confidence or 0) < 0.7 else 0.7):
+    likely = (old.confidence or 0) < _SURE or (heard.confidence or 0) >= 0.5
+    if _likeness(words[run], key) >= (0.45 if likely else 0.75):
         before, after = peel(words[run][0].text)[0], peel(words[run][-1].text)[2]
         possessive = "'s" if peel(words[run][-1].text)[1].endswith("'s") and not key.endswith("s") else ""
         words[run] = old.split(f"{before}{term}{possessive}{after}".split())
 
 
 def _likeness(words: Sequence[Word], key: str) -> float:
-    return Indel.normalized_similarity(_letters("".join(word.text for word in words)), key)
+    """From 0 to 1, by spelling or, counting a little less, by a rough guess at the sound."""
+    letters = _letters("".join(word.text for word in words))
+    by_sound = Indel.normalized_similarity(_sound(letters), _sound(key)) if len(key) > 4 else 0
+    return max(Indel.normalized_similarity(letters, key), by_sound - 0.1)
+
+
+def _sound(letters: str) -> str:
+    return "".join(sound for sound, _ in groupby(letters.replace("ph", "f").translate(_ALIKE)))
 
 
 def _letters(text: str) -> str:

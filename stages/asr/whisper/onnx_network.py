@@ -10,20 +10,21 @@ from cascade import models
 from cascade.audio import RATE
 
 from ...audio.detector import Span
+from ...beams import Beam, Search
 from ..graph import Array, open_session
 from .checkpoint import Checkpoint
 from .features import FRAME_RATE, FRAMES, log_mel
 from .graphs import write_graphs
 from .guards import loop_start
 from .network import Clip, Decoding, Request
-from .search import Beam, search
 from .timing import token_frames
 from .vocabulary import Vocabulary
 
-_DENSE_PADDING = 50
+_REACH = 0.1  # seconds on each side of speech that count as speech
+_PAUSE_STRIDE = 4  # one frame in so many is computed in a pause
+_DENSE_PADDING = 15  # frames after the end of the sound that are all computed
 _PADDING_STRIDE = 16
-_PAUSE_STRIDE = 4
-_REACH = 0.1
+_MARGIN, _PATIENCE = 2.0, 4  # of the search; a wider one costs a third more and was no more accurate
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,7 @@ class OnnxNetwork:
             open_session(folder / f"{part}.onnx", threads) for part in ("encoder", "decoder")
         )
         self._suppressed = np.array([token for token in self._checkpoint.suppressed if token < vocabulary.end], int)
-        # Alternatives that are asked for must be kept however unlikely they are.
-        self._search = partial(
-            search, width=max(beam, nbest), margin=30 if nbest > 1 else 2, patience=448 if nbest > 1 else 4
-        )
+        self._width = max(beam, nbest)
 
     def encode(self, clips: Sequence[Clip], thorough: bool = False) -> list[_Encoded]:
         names, encoded = [output.name for output in self._encoder.get_outputs()], []
@@ -74,21 +72,34 @@ class OnnxNetwork:
         if not request.prefix:
             logits[0, [vocabulary.blank, vocabulary.end]] = -np.inf
 
-        def text_only(logits: Array) -> Array:
+        return [
+            self._timed(request, beam, steps.attention[1:], no_speech) for beam in self._search(request, steps, logits)
+        ]
+
+    def _search(self, request: Request, steps: "_Steps", logits: Array) -> list[Beam]:
+        """The best hypotheses. If the leader loops or grows too long before any has ended, it comes without its end."""
+        end, finished = self._vocabulary.end, list[Beam]()
+        # The search is not told of the end: one that stops early scores well, and must not push out those that go on.
+        search = Search(self._width, -1, self._margin)
+        live = search.live
+        while True:
             logits[:, self._suppressed] = -np.inf
-            return _log_softmax(logits[:, : vocabulary.end + 1])
+            for row, log_probabilities in enumerate(_log_softmax(logits[:, : end + 1])):
+                search.offer(live[row], row, log_probabilities)
+            grown = search.advance()
+            finished = sorted(finished + [beam for beam in grown if beam.tokens[-1] == end], key=_mean, reverse=True)
+            live = [beam for beam in grown if beam.tokens[-1] != end]
+            settled = len(finished) >= self._nbest and all(
+                _mean(beam) < _mean(finished[self._nbest - 1]) for beam in live
+            )
+            if not live or (settled and len(finished) >= self._width) or _hopeless(live[0].tokens, request.limit):
+                return (finished or live)[: self._nbest]
+            logits = steps.run([beam.tokens[-1:] for beam in live], [beam.rows[-1] for beam in live])
 
-        def step(parents: Sequence[int], tokens: Sequence[int]) -> Array:
-            return text_only(steps.run([[token] for token in tokens], parents))
-
-        def hopeless(tokens: Sequence[int]) -> bool:
-            return len(tokens) >= request.limit or (len(tokens) % 8 == 0 and loop_start(tokens) is not None)
-
-        beams = sorted(
-            self._search(text_only(logits), step, vocabulary.end, hopeless),
-            key=_rank,
-        )
-        return [self._timed(request, beam, steps.attention[1:], no_speech) for beam in beams[: self._nbest]]
+    def _margin(self, behind: int) -> float:
+        if self._nbest > 1:
+            return 30.0  # alternatives that are asked for must be kept, however unlikely
+        return _MARGIN if behind <= _PATIENCE else -1
 
     def _timed(self, request: Request, beam: Beam, attention: Sequence[Array], no_speech: float) -> Decoding:
         """`attention` is each step's, as heads, beams, positions and frames; the first step's covers the prefix."""
@@ -145,10 +156,14 @@ def _log_counts(frames: Array) -> Array:
     return np.asarray(np.log(np.diff(borders)), np.float32)
 
 
+def _mean(beam: Beam) -> float:
+    return beam.score / len(beam.tokens)
+
+
+def _hopeless(tokens: Sequence[int], limit: int) -> bool:
+    return len(tokens) >= limit or (len(tokens) % 8 == 0 and loop_start(tokens) is not None)
+
+
 def _log_softmax(logits: Array) -> Array:
     shifted = logits - logits.max(axis=1, keepdims=True)
     return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))
-
-
-def _rank(beam: Beam) -> float:
-    return -beam.score / len(beam.tokens)

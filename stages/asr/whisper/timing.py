@@ -8,6 +8,7 @@ from ...audio.detector import Span
 from ..graph import Array
 
 _SHORTEST = 0.02
+_SNAP = 0.5  # the first word after a pause starts with its speech, if it comes this near
 _EARLY = 0.1  # attention moves on to a word before the word begins
 
 
@@ -49,8 +50,10 @@ def fit_to_speech(spans: Sequence[Span], speech: Sequence[Span], seconds: float)
         first, last = max(speech, key=lambda span: min(span[1], end) - max(span[0], start), default=(start, end))
         if min(last, end) > max(first, start):
             start, end = max(first, start), min(last, end)
-        elif 0 <= first - end < 0.5:  # early, in the pause before its speech
+        elif 0 <= first - end < _SNAP:  # early, in the pause before its speech
             start = end = first
+        if 0 < start - first < _SNAP and (not fitted or fitted[-1][1] <= first):
+            start = first
         start = max(start, fitted[-1][1] if fitted else 0.0)
         fitted.append((start, max(end, start + _SHORTEST)))
     for n in reversed(range(len(fitted))):

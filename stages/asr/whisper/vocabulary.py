@@ -9,8 +9,6 @@ from tokenizers.models import BPE
 from cascade import CascadeError, models
 from cascade.languages import UNSPACED, language_name
 
-from .settings import read_settings
-
 _WHISPERS_CODES = {"nb": "no", "fil": "tl", "cmn": "zh"}
 _ENGLISH_ONLY_END = 50256
 # By size of vocabulary, whose tokenizer serves a fine-tuned model that was saved without one.
@@ -85,12 +83,12 @@ def _tokenizer(model: str) -> Tokenizer:
             raise CascadeError(f"is not a tokenizer: {error}", path) from error
     if merges := models.model_file(model, "merges.txt"):
         tokens, pairs = BPE.read_file(str(models.fetch(model, ["vocab.json"]) / "vocab.json"), str(merges))
-        tokenizer = Tokenizer(BPE(tokens | read_settings(model, "added_tokens.json"), pairs))
+        tokenizer = Tokenizer(BPE(tokens | models.settings(model, "added_tokens.json"), pairs))
         tokenizer.pre_tokenizer, tokenizer.decoder = (
             pre_tokenizers.ByteLevel(add_prefix_space=False),
             decoders.ByteLevel(),
         )
         return tokenizer
-    if original := _ORIGINALS.get(read_settings(model, "config.json").get("vocab_size", 0)):
+    if original := _ORIGINALS.get(models.settings(model, "config.json").get("vocab_size", 0)):
         return _tokenizer(original)
     raise CascadeError(f"model '{model}' has no tokenizer.json")

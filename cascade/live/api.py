@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from cascade import registry
-from cascade.audio import Recording
+from cascade import audio, registry
 from cascade.errors import CascadeError, unknown
 from cascade.inputs import PathLike
 from cascade.languages import language_code
@@ -16,6 +15,7 @@ from cascade.live.feeds import Feed, Pipe, Playback, raw_blocks
 from cascade.live.interpreter import LiveOptions
 from cascade.live.steps import DEFAULTS, Steps
 from cascade.options import configure
+from cascade.records import Audio
 from cascade.typedfile import Header
 
 
@@ -41,7 +41,8 @@ def stream(
     given["policy.policy"] = policy.lower().replace("re-t", "ret")
     options, settings = read_settings({**given, **(set or {})})
     if input != "-":
-        feed: Feed = Playback(Recording(Path(input), language).stream(), simulate)
+        audio.Recording(Path(input)).close()  # a bad file is refused before the models load
+        feed: Feed = Playback(audio.stream(Audio(id="", path=str(input), language=language)), simulate)
     elif sys.stdin.isatty():
         raise CascadeError("standard input is a terminal; pipe raw audio into it, as `cascade stream --help` shows")
     else:

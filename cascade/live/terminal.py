@@ -1,5 +1,6 @@
 """Shows a live run: finished sentences scroll up, and the one under way is redrawn with its tentative part dim."""
 
+import re
 import shutil
 import unicodedata
 from typing import TextIO
@@ -8,6 +9,7 @@ from cascade.languages import join_words
 from cascade.live.events import Event
 
 _BOLD, _DIM, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[0m"
+_UNIT = re.compile(r" ?[!-\u0dff]{1,20}|.")  # a word, or a character of a script without spaces
 
 
 class Display:
@@ -38,10 +40,13 @@ def _rows(settled: str, tentative: str, style: str) -> str:
     content = ""
     for text, look in ((settled, style), (" " * bool(settled) + tentative if tentative else "", _DIM)):
         content += look
-        for character in filter(str.isprintable, text.replace("\xa0", " ")):
-            width = 2 if unicodedata.east_asian_width(character) in "WF" else 1
-            if used + width > room:
-                content, used = content + "\n", 0
-            content, used = content + character, used + width
+        for unit in _UNIT.findall("".join(filter(str.isprintable, re.sub(r"\s", " ", text)))):
+            if used + _width(unit) > room:
+                content, used, unit = content + "\n", 0, unit.lstrip()
+            content, used = content + unit, used + _width(unit)
         content += _PLAIN
     return content + "\n" if settled or tentative else ""
+
+
+def _width(text: str) -> int:
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

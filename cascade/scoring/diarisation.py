@@ -10,12 +10,13 @@ from msgspec import Meta
 
 from cascade.formats.rttm import turns
 from cascade.records import Segment
-from cascade.scoring.metric import Metric, Pair
+from cascade.scoring.metric import Pair
+from cascade.scoring.timed import TimedMetric
 
 Turns = Sequence[Segment]
 
 
-class DiarisationError(Metric[Turns, Turns]):
+class DiarisationError(TimedMetric[Segment]):
     """Speech that is missed, invented or given to the wrong speaker, as a percentage of the reference's."""
 
     collar: Annotated[float, Meta(ge=0), "Seconds left unscored on each side of a reference turn's start and end."] = (
@@ -23,7 +24,6 @@ class DiarisationError(Metric[Turns, Turns]):
     )
 
     kinds = ("text", "audio", "subtitles")
-    higher_is_better = False
 
     def statistics(self, pair: Pair[Turns, Turns]) -> Sequence[float]:
         spoken = missed = invented = attributed = 0.0

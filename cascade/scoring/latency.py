@@ -8,15 +8,16 @@ from typing import Any
 from cascade.errors import CascadeError
 from cascade.live.events import read_log
 from cascade.records import Text, Word
-from cascade.scoring.metric import Metric, Pair, Side
+from cascade.scoring.metric import Pair, Side
 from cascade.scoring.resegment import resegment
+from cascade.scoring.timed import TimedMetric
 from cascade.subtitling import units
 from cascade.textfile import first_lines
 
 Sentences = Sequence[Text]
 
 
-class Latency(Metric[Sentences, Sentences]):
+class Latency(TimedMetric[Text]):
     """Length-adaptive average lagging in seconds, with computing time counted.
 
     It is averaged over the reference's timed sentences or, without a reference, over the system's own.
@@ -24,7 +25,6 @@ class Latency(Metric[Sentences, Sentences]):
 
     reference_column = "translation"
     needs_reference = False
-    higher_is_better = False
 
     def read(self, path: str, language: str | None) -> Side:
         is_typed = any(line.startswith('{"kind"') for line in first_lines(Path(path))[:1])

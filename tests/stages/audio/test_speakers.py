@@ -1,10 +1,8 @@
-import csv
-
 import numpy as np
 import pytest
 from msgspec.structs import replace
 from speech import RATE, record, save, say, silence
-from support import data, write
+from support import data
 
 import cascade
 from cascade_stages.audio.speakers import Speakers
@@ -53,14 +51,9 @@ def test_silence_has_no_speaker_and_a_named_one_stays(tmp_path):
     assert Speakers().process([replace(quiet, speaker="Ann")])[0].speaker == "Ann"
 
 
-def test_real_readers_are_counted_and_told_apart(tmp_path):
+def test_real_readers_are_counted_and_told_apart():
     folder = data("speech/librispeech-long")
     assert {turn.speaker for turn in Speakers().process([record(folder / "audio/4446-2275.opus")])} == {"S1"}
-    with (folder / "segments/two-speakers-1995-6930.tsv").open() as file:
-        lines = [
-            f"SPEAKER talk 1 {row['start']} {float(row['end']) - float(row['start'])} <NA> <NA> {row['speaker']}\n"
-            for row in csv.DictReader(file, delimiter="\t")
-        ]
     found = Speakers().process([record(folder / "audio/two-speakers-1995-6930.opus")])
-    score = cascade.score("der", ref=write(tmp_path / "talk.rttm", "".join(lines)), hyp=found)
+    score = cascade.score("der", ref=folder / "segments/two-speakers-1995-6930.tsv", hyp=found)
     assert score.score < 3 and score.details["speakers"] == 2

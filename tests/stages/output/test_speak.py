@@ -2,7 +2,7 @@ import wave
 
 import numpy as np
 import pytest
-from speech import RATE, load
+from speech import RATE, load, save, say, silence
 from support import text, write
 
 import cascade
@@ -55,6 +55,12 @@ def test_each_speaker_has_a_voice_and_each_voice_is_steady(speak):
         return track.digest
 
     assert second_line("A") == second_line("A") != second_line("B")
+
+
+def test_a_recording_is_dubbed_in_time(tmp_path):
+    path = save(tmp_path / "talk.wav", silence(3), say(LONG, "man"))
+    cascade.translate(path, "en", "en", tmp_path / "dubbed.wav", asr="openai/whisper-tiny")
+    assert np.flatnonzero(load(tmp_path / "dubbed.wav"))[0] / RATE == pytest.approx(3, abs=0.3)
 
 
 def test_rows_are_spoken_so_that_they_can_be_recognised(tmp_path):

@@ -3,6 +3,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from speech import save, say, silence
 from support import text, write
 
 import cascade
@@ -139,6 +140,14 @@ def test_no_word_is_lost_no_line_runs_over_and_no_cues_overlap(plan):
     assert shown(cues).replace(" ", "") == "".join(word for words, _, _ in plan for word in words)
     assert all(len(cue.lines) <= 2 and max(map(len, cue.lines)) <= 42 and cue.start < cue.end for cue in cues)
     assert all(cue.end <= following.start for cue, following in pairwise(cues))
+
+
+def test_cues_from_a_recording_start_where_its_speech_does(tmp_path):
+    first, second = say("The bus left at noon."), say("We walked home together.")
+    path = save(tmp_path / "talk.wav", silence(2), first, silence(33 - len(first) / 16_000), second)
+    cascade.transcribe(path, "en", tmp_path / "talk.srt", asr="openai/whisper-tiny")
+    cues = list(load([tmp_path / "talk.srt"], "subtitles"))
+    assert [cue.start for cue in cues] == pytest.approx([2, 35], abs=0.3) and cues[0].end < 5
 
 
 def test_sentences_are_laid_over_existing_cues(tmp_path):

@@ -36,9 +36,7 @@ class Whisper(SegmentStage[Audio, Text]):
     model: Annotated[Model, "A Whisper checkpoint, or one in CTranslate2's format."] = Model("openai/whisper-small")
     beam: Annotated[Positive, "The most hypotheses that the search follows at once."] = 5
     nbest: Annotated[Positive, "How many hypotheses to keep."] = 1
-    task: Annotated[Literal["transcribe", "translate"], "Write what was said, or its English translation."] = (
-        "transcribe"
-    )
+    task: Annotated[Literal["transcribe", "translate"], "Write what was said, or its translation."] = "transcribe"
     words: Annotated[bool, "Keep each word's time and confidence."] = True
     glossary: Annotated[Path | None, "Names and terms to spell as listed."] = None
     device: Device = "auto"
@@ -132,10 +130,8 @@ class Whisper(SegmentStage[Audio, Text]):
         if self._device == "cuda":
             return self._recogniser.transcribe(clips)
         order = sorted(range(len(clips)), key=lambda n: -clips[n].seconds)
-        found = dict(
-            zip(order, self.context.map(lambda n: self._recogniser.transcribe([clips[n]])[0], order), strict=True)
-        )
-        return [found[n] for n in range(len(clips))]
+        found = self.context.map(lambda n: self._recogniser.transcribe([clips[n]])[0], order)
+        return [found[order.index(n)] for n in range(len(clips))]
 
     def _clip(self, window: Audio, samples: "Samples") -> "Clip":
         from .network import Clip

@@ -32,7 +32,7 @@ class Ct2Network:
         if "model_type" not in models.settings(model, "config.json"):
             folder = models.fetch(model, ["model.bin", "config.json"], ["vocabulary.json", "vocabulary.txt"])
         else:
-            folder = models.converted(model, "whisper-ct2-1", partial(convert, Checkpoint(model), vocabulary))
+            folder = models.converted(model, "whisper-ct2-2", partial(convert, Checkpoint(model), vocabulary))
         workers = min(threads, _GPU_WORKERS) if device == "cuda" else threads
         supported = compute_type(device) in ctranslate2.get_supported_compute_types(device)
         try:

@@ -13,6 +13,7 @@ from .checkpoint import Checkpoint, Weights
 
 _FLOAT = 1  # ONNX's code for the type
 _GELU_LOWEST = -0.17
+_TIME_TOKENS = 1501  # the end of the vocabulary, never asked for: times come from attention
 _LEVELS = 63  # for the audio's keys and values: with 127, sums overflow on x86 without VNNI
 
 
@@ -115,7 +116,7 @@ class _Decoder(_Part):
             if heads := [head for at, head in self.checkpoint.alignment_heads if at == n]:
                 alignment.append(self.op("Gather", attention, heads))
         last = self.norm(self.op("Gather", x, -1, axis=1), "decoder.layer_norm")
-        logits = self.narrow_linear(last, self.matrix("proj_out"))
+        logits = self.narrow_linear(last, self.matrix("proj_out")[:-_TIME_TOKENS])
         self.save(path, {"logits": logits, "attention": self.op("Concat", *alignment, axis=0), **caches})
 
     def dense(self, x: str, name: str) -> str:

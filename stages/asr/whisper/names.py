@@ -54,7 +54,7 @@ def _places(words: Sequence[Word], term: str) -> Iterator[tuple[int, int]]:
 
 
 def _replace(words: list[Word], term: str, heard: Word) -> None:
-    """Put a term in place of the words said at the same time, if they are like it. The likelier it is, the less like."""
+    """Put a term in place of the words said at the same time, if they are like it enough."""
     start, end, key = heard.start or 0.0, heard.end or 0.0, _letters(term)
     near = [n for n, word in enumerate(words) if (word.end or 0.0) > start - 0.05 and (word.start or 0.0) < end + 0.05]
     runs = [slice(first, last + 1) for first in near for last in near if last >= first]

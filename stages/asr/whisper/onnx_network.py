@@ -24,7 +24,7 @@ _REACH = 0.1  # seconds on each side of speech that count as speech
 _PAUSE_STRIDE = 4  # one frame in so many is computed in a pause
 _DENSE_PADDING = 15  # frames after the end of the sound that are all computed
 _PADDING_STRIDE = 16
-_MARGIN, _PATIENCE = 2.0, 4  # of the search; a wider one costs a third more and was no more accurate
+_MARGIN, _PATIENCE = 2.0, 4  # of the search; a wider one is slower and no more accurate
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class _Encoded:
 class OnnxNetwork:
     def __init__(self, model: str, vocabulary: Vocabulary, beam: int, nbest: int, threads: int = 1) -> None:
         self._checkpoint, self._vocabulary, self._nbest = Checkpoint(model), vocabulary, nbest
-        folder = models.converted(model, "whisper-onnx-3", partial(write_graphs, self._checkpoint))
+        folder = models.converted(model, "whisper-onnx-4", partial(write_graphs, self._checkpoint))
         self._encoder, self._decoder = (
             open_session(folder / f"{part}.onnx", threads) for part in ("encoder", "decoder")
         )
@@ -71,10 +71,8 @@ class OnnxNetwork:
         logits = steps.run([[*request.opening[split:], *request.prefix]])
         if not request.prefix:
             logits[0, [vocabulary.blank, vocabulary.end]] = -np.inf
-
-        return [
-            self._timed(request, beam, steps.attention[1:], no_speech) for beam in self._search(request, steps, logits)
-        ]
+        beams = self._search(request, steps, logits)
+        return [self._timed(request, beam, steps.attention[1:], no_speech) for beam in beams]
 
     def _search(self, request: Request, steps: "_Steps", logits: Array) -> list[Beam]:
         """The best hypotheses. If the leader loops or grows too long before any has ended, it comes without its end."""
@@ -89,10 +87,8 @@ class OnnxNetwork:
             grown = search.advance()
             finished = sorted(finished + [beam for beam in grown if beam.tokens[-1] == end], key=_mean, reverse=True)
             live = [beam for beam in grown if beam.tokens[-1] != end]
-            settled = len(finished) >= self._nbest and all(
-                _mean(beam) < _mean(finished[self._nbest - 1]) for beam in live
-            )
-            if not live or (settled and len(finished) >= self._width) or _hopeless(live[0].tokens, request.limit):
+            bar = _mean(finished[self._nbest - 1]) if len(finished) >= self._width else -np.inf
+            if all(_mean(beam) < bar for beam in live) or _hopeless(live[0].tokens, request.limit):
                 return (finished or live)[: self._nbest]
             logits = steps.run([beam.tokens[-1:] for beam in live], [beam.rows[-1] for beam in live])
 
@@ -105,9 +101,8 @@ class OnnxNetwork:
         """`attention` is each step's, as heads, beams, positions and frames; the first step's covers the prefix."""
         frames = request.encoded.frames
         audible = max(1, int(np.searchsorted(frames, request.clip.seconds * FRAME_RATE)))
-        rows = [
-            step[:, row, -len(request.prefix) - 1 :, :audible] for step, row in zip(attention, beam.rows, strict=False)
-        ]
+        text = slice(-len(request.prefix) - 1, None)
+        rows = [step[:, row, text, :audible] for step, row in zip(attention, beam.rows, strict=False)]
         times = (frames[token_frames(np.concatenate(rows, axis=1))] / FRAME_RATE).tolist()
         tokens = [*request.prefix, *beam.tokens[:-1]]
         probabilities = [1.0] * len(request.prefix) + np.exp(beam.log_probabilities).tolist()
@@ -120,9 +115,8 @@ class _Steps:
     def __init__(self, network: OnnxNetwork, encoded: _Encoded, audible: Array | None = None) -> None:
         self._session, checkpoint = network._decoder, network._checkpoint
         self._names = [f"past_{part}{n}" for n in range(checkpoint.decoder_layers) for part in "kv"]
-        self._past = [np.zeros((1, checkpoint.heads, 0, checkpoint.width // checkpoint.heads), np.float32)] * len(
-            self._names
-        )
+        empty = np.zeros((1, checkpoint.heads, 0, checkpoint.width // checkpoint.heads), np.float32)
+        self._past = [empty] * len(self._names)
         bias = _log_counts(encoded.frames) + (0 if audible is None else np.where(audible, 0, -1e4))
         self._heard = {**encoded.heard, "bias": bias.astype(np.float32)}
         self.attention: list[Array] = []

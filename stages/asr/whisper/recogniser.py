@@ -1,5 +1,6 @@
 """Turns clips into timed hypotheses, and tries again in smaller parts wherever Whisper goes wrong."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -15,6 +16,7 @@ from .network import Clip, Decoding, Network, Request
 from .timing import fit_to_speech
 from .vocabulary import Vocabulary
 
+_SPOKEN = re.compile(r"[\w%\ufffd]")
 _DEPTH = 3  # times that a clip may be cut
 # Seconds of speech that may pass without a new token. A translation need not follow the order of the speech.
 _LONGEST_GAP = {"transcribe": 1.5, "translate": 5.0}
@@ -73,6 +75,7 @@ class Recogniser:
         return [found[n] for n in range(len(clips))]
 
     def _guarded(self, clips: Sequence[Clip], encoded: Sequence[Any], depth: int = 0) -> list[list[Passage]]:
+        """Decode, and decode again in parts what failed. A failure that cannot be cut gets one thorough encoding."""
         if not clips:
             return []
         requests = [self._request(clip, states) for clip, states in zip(clips, encoded, strict=True)]
@@ -116,17 +119,13 @@ class Recogniser:
 
     def _hypothesis(self, clip: Clip, decoding: Decoding, known: Sequence[int] = ()) -> Hypothesis:
         tokens, language = decoding.tokens, self._written(clip)
-        spelt = {
-            run: self._vocabulary.decode(tokens[run.start : run.stop])
-            for run in self._vocabulary.words(tokens, language, known)
-        }
+        runs = self._vocabulary.words(tokens, language, known)
         # Closing punctuation takes up the pause after a word, and its doubt is not the word's.
-        cores = [self._without_marks(tokens, run) for run in spelt]
+        cores = [self._without_marks(tokens, run) for run in runs]
         spans = [(decoding.times[core.start], decoding.times[core.stop]) for core in cores]
         words = []
-        for text, core, (start, end) in zip(
-            spelt.values(), cores, fit_to_speech(spans, clip.speech, clip.seconds), strict=True
-        ):
+        for run, core, (start, end) in zip(runs, cores, fit_to_speech(spans, clip.speech, clip.seconds), strict=True):
+            text = self._vocabulary.decode(tokens[run.start : run.stop])
             confidence = min(decoding.probabilities[core.start : core.stop])
             word = Word(text, round(clip.offset + start, 3), round(clip.offset + end, 3), round(confidence, 3))
             words += word.split(text.replace("\ufffd", "").split())
@@ -134,9 +133,7 @@ class Recogniser:
         return Hypothesis("", scores=scores).with_words(words, language)
 
     def _without_marks(self, tokens: Sequence[int], run: range) -> range:
-        while len(run) > 1 and not any(
-            c.isalnum() or c in "%\ufffd" for c in self._vocabulary.decode([tokens[run[-1]]])
-        ):
+        while len(run) > 1 and not _SPOKEN.search(self._vocabulary.decode([tokens[run[-1]]])):
             run = run[:-1]
         return run
 

@@ -37,7 +37,8 @@ class Vocabulary:
     def tokens(self, size: int) -> list[str]:
         """All the tokens. Older tokenizers leave out the last ones, which are times."""
         first_time = self._special("notimestamps") + 1
-        return [self._tokenizer.id_to_token(n) or f"<|{(n - first_time) * 0.02:.2f}|>" for n in range(size)]
+        tokens = enumerate(map(self._tokenizer.id_to_token, range(size)))
+        return [f"<|{(n - first_time) * 0.02:.2f}|>" if token is None else token for n, token in tokens]
 
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text, add_special_tokens=False).ids)

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cascade.errors import CascadeError, require_extra
-from cascade.models import convert_with_transformers, converted, fetch, model_file, weights
+from cascade.models import convert_with_transformers, converted, fetch, model_file, settings, weights
 
-from .directions import CARD, DEFAULT_T5, card, settings
+from .directions import CARD, DEFAULT_T5, card
 from .pieces import TOKENIZERS, vocabulary
 
 _NATIVE_FILES = (

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from cascade.context import Context
 from cascade.devices import pick_device
+from cascade.models import settings
 
 from ..training.batches import batch_by_size
 from .conversion import prepare
-from .directions import Direction, settings
+from .directions import Direction
 from .pieces import Pieces
 from .search import MAX_PIECES, Found, Request
 

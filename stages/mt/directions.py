@@ -1,6 +1,5 @@
 """Which models translate a pair of languages, and how each is told the pair."""
 
-import json
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -10,7 +9,7 @@ from typing import Any
 from cascade.errors import CascadeError
 from cascade.files import atomic, models_folder
 from cascade.languages import language_name
-from cascade.models import available, model_file
+from cascade.models import available, model_file, settings
 
 DEFAULT_T5 = "google-t5/t5-base"
 CARD = "languages.json"  # beside CTranslate2's files: what the checkpoint said of its languages
@@ -119,15 +118,6 @@ def card(model: str) -> dict[str, Any]:
     if config.get("model_type") == "t5" or config.get("decoder_start_token") == "<pad>":
         return {"prompts": _T5_PROMPTS}
     return known
-
-
-def settings(model: str, filename: str) -> dict[str, Any]:
-    """One of a model's JSON files, or nothing if it lacks that file."""
-    path = model_file(model, filename)
-    try:
-        return dict(json.loads(path.read_bytes())) if path else {}
-    except (ValueError, TypeError) as error:
-        raise CascadeError("is not a JSON object", path) from error
 
 
 def _tag(tags: list[str], language: str) -> str:

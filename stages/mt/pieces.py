@@ -3,9 +3,7 @@
 from pathlib import Path
 
 from cascade.errors import CascadeError
-from cascade.models import model_file
-
-from .directions import settings
+from cascade.models import model_file, settings
 
 TOKENIZERS = (
     "source.spm",

@@ -11,7 +11,7 @@ from cascade import CascadeError, Model, Parallel, Records, Text, TrainingStage,
 from cascade.interface import Device, Language, Positive
 from cascade.languages import language_name
 from cascade.marks import bare, peel
-from cascade.models import revision
+from cascade.models import revision, settings
 from cascade.typedfile import Header
 
 from ..training.budget import Budget, Minutes, Seed
@@ -19,7 +19,7 @@ from ..training.noise import ErrorSampler
 from ..training.split import hold_out
 from . import corpus as corpora
 from .corpus import Example
-from .directions import DEFAULT_T5, Direction, card, direction, route, settings
+from .directions import DEFAULT_T5, Direction, card, direction, route
 
 log = logging.getLogger(__name__)
 

@@ -1,14 +1,13 @@
 """Translates text of any length in one direction, and makes sure that all of it comes through."""
 
 import logging
-import re
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise, product
 
 from cascade.languages import UNSPACED, join_words
 
 from ..text.boundaries import clause_starts, sentence_starts, split_words
-from . import numerals
+from . import numerals, typography
 from .decoder import Candidate, Decoder
 from .letters import repair
 from .pieces import UNKNOWN
@@ -21,7 +20,6 @@ log = logging.getLogger(__name__)
 _MAX_WORDS = 64  # in a sentence given to the model; beyond that, models start to leave clauses out
 _MAX_PIECES = 160
 _RETRY_BEAM = 4
-_LEAD = re.compile(r"(?:[\s♪♫*#>~–—]|-(?!\d))*")
 
 
 class Translator:
@@ -84,13 +82,15 @@ class Translator:
 
     def _assemble(self, texts: list[list[str]], nbest: int) -> list[list[Candidate]]:
         """Translate each text's parts, and join them into its best wholes."""
-        parts = {part: _trim(part) for text in texts for part in text}
+        parts = {part: typography.trim(part) for text in texts for part in text}
         found = self._search(list(dict.fromkeys(core for _, core, _ in parts.values())), nbest)
         results = []
         for text in texts:
             wholes: list[tuple[Candidate, ...]] = [()]
-            for before, core, after in map(parts.__getitem__, text):
+            for number, (before, core, after) in enumerate(map(parts.__getitem__, text), 1):
                 options = [c._replace(text=before + c.text + after) for c in found[core][:nbest]]
+                if number < len(text) and self.source not in UNSPACED:
+                    options = [c._replace(text=typography.leave_open(c.text, core)) for c in options]
                 grown = [(*whole, option) for whole, option in product(wholes, options)]
                 wholes = sorted(grown, key=_mean_score, reverse=True)[:nbest] if nbest > 1 else grown
             results.append([self._join(whole) for whole in wholes])
@@ -142,7 +142,7 @@ class Translator:
         return list(sound.values())
 
     def _finish(self, sentence: str, masked: Masked, output: str) -> tuple[str, bool]:
-        text = repair(output, masked.text, self.target).replace("’", "'")  # models mix both apostrophes
+        text = typography.tidy(repair(output, masked.text, self.target), sentence, self.target)
         return masked.restore(numerals.mend(text, masked.text, self.source, self.target))
 
     def _halves(self, sentence: str) -> list[str]:
@@ -161,13 +161,6 @@ class Translator:
         for span in reversed(self.protector.spans(sentence, numerals.NUMBER.findall(sentence))):
             sentence = sentence[: span.start] + span.wanted + sentence[span.end :]
         return sentence
-
-
-def _trim(part: str) -> tuple[str, str, str]:
-    """The dashes, bullets and notes before a sentence, which models drop; the sentence; and the notes after it."""
-    rest = _LEAD.sub("", part, count=1)
-    core = rest.rstrip(" ♪♫")
-    return part.removesuffix(rest), core, rest[len(core) :]
 
 
 def _unshout(sentence: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cascade_stages.mt import numerals
+from cascade_stages.mt import numerals, typography
 from cascade_stages.mt.directions import Direction
 from cascade_stages.mt.letters import repair
 from cascade_stages.mt.pieces import UNKNOWN
@@ -66,3 +66,22 @@ def test_masking_is_undone(words, strict):
     masked = Protector(Direction("", "en", "fr"), lambda c: c.isascii() and c != "<", []).mask(sentence, strict)
     assert masked.text.isascii() and "<" not in masked.text
     assert masked.restore(masked.text) == (sentence, True)
+
+
+@pytest.mark.parametrize(
+    ("part", "expected"),
+    [
+        ('- "Go on.', ('- "', "Go on.", "")),
+        ('♪ Go on." ♪', ("♪ ", "Go on.", '" ♪')),
+        ('-5 or "6"', ("", '-5 or "6"', "")),
+    ],
+)
+def test_marks_around_a_sentence_are_set_aside(part, expected):
+    assert typography.trim(part) == expected
+
+
+def test_marks_are_made_consistent():
+    assert typography.tidy("« L’eau? » À 5:30, a?b!", '"Water?"', "fr") == '"L\'eau ?" À 5:30, a?b !'
+    assert typography.tidy("„Wasser?“", "“Water?”", "de") == "„Wasser?“"
+    assert typography.leave_open("Il part.", "He leaves,") == "Il part,"
+    assert typography.leave_open("Il part.", "He leaves.") == "Il part."

@@ -14,6 +14,7 @@ from cascade.marks import bare, peel
 from cascade.models import revision, settings
 from cascade.typedfile import Header
 
+from ..correction.corpus import paired_rows
 from ..training.budget import Budget, Minutes, Seed
 from ..training.noise import ErrorSampler
 from ..training.split import hold_out
@@ -151,13 +152,7 @@ class TrainMt(TrainingStage[Parallel | Text]):
     @cached_property
     def _sampler(self) -> ErrorSampler:
         assert self.errors is not None
-        if (references := self.errors_reference) is not None:
-            by_order = self.errors.header.numbered or references.header.numbered
-            names = ("errors", "errors_reference")
-            matched = rows.pair(rows.by_row(self.errors), rows.by_row(references), by_order=by_order, names=names)
-            texts = [(heard.text, said.text) for heard, said in matched]
-        else:
-            texts = [(heard.text, heard.reference) for heard in self.errors if heard.reference is not None]
-        if not texts:
+        if self.errors_reference is None and any(heard.reference is None for heard in self.errors):
             raise CascadeError("option 'errors' needs 'errors_reference', since it does not come with references")
-        return ErrorSampler.learn((bare(heard).split(), bare(said).split()) for heard, said in texts)
+        matched = paired_rows(self.errors, self.errors_reference)
+        return ErrorSampler.learn((bare(heard[0]).split(), bare(said).split()) for heard, said in matched if heard)

@@ -4,13 +4,13 @@ import re
 
 from cascade.marks import QUOTES, peel
 
-_LEAD = re.compile(r"(?:[\s♪♫*#>~–—]|-(?!\d))*")
+_LEAD = re.compile(r"(?:[\s♪♫*#>~–—]|-(?!\d)|<[biu]>)*")
 
 
 def trim(part: str) -> tuple[str, str, str]:
-    """What comes before a sentence, the sentence, and what comes after. Models drop dashes, notes and lone quotes."""
+    """What comes before a sentence, the sentence, and what comes after. Dashes, tags and lone quotes upset models."""
     rest = _LEAD.sub("", part, count=1)
-    core = rest.rstrip(" ♪♫")
+    core = re.sub(r"(</[biu]>){1,3}$", "", rest.rstrip(" ♪♫"))
     if core.count('"') == 1:
         rest, core = rest.removeprefix('"'), core.strip('"')
     return part.removesuffix(rest), core, rest[len(core) :]

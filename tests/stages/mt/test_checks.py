@@ -73,6 +73,7 @@ def test_masking_is_undone(words, strict):
     [
         ('- "Go on.', ('- "', "Go on.", "")),
         ('♪ Go on." ♪', ("♪ ", "Go on.", '" ♪')),
+        ("<i>Go on.</i>", ("<i>", "Go on.", "</i>")),
         ('-5 or "6"', ("", '-5 or "6"', "")),
     ],
 )

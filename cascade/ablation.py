@@ -17,6 +17,7 @@ from cascade.recipe.recipe import Recipe
 from cascade.report.comparison import Ablation, Row, compare_runs
 from cascade.report.page import write_page
 from cascade.report.tables import write_tables
+from cascade.report.tradeoff import write_plot
 
 log = logging.getLogger(__name__)
 
@@ -98,3 +99,4 @@ def _write(ablation: Ablation, output: Path, folders: Mapping[tuple[str, str], P
     inputs = {path for row in ablation.rows for path in row.run.plan.paths}
     write_tables(ablation, output, inputs)
     write_page(ablation, output / "report.html")
+    write_plot(ablation, output / "quality-latency.svg")

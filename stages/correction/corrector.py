@@ -11,7 +11,7 @@ from cascade.context import Context
 from cascade.errors import CascadeError
 from cascade.records import Text
 
-from .edits import Change
+from .edits import Change, apply
 from .passages import Method, Passage, cut
 from .safety import Domain
 from .style import Style
@@ -66,8 +66,9 @@ class Corrector:
         for start in range(0, len(places), 512):
             batch = places[start : start + 512]
             for (number, passage), proposals in zip(batch, self.method.propose([p for _, p in batch]), strict=True):
-                accepted = [p.change.moved(passage.offset) for p in proposals if p.confidence >= settings.threshold]
-                changes.setdefault((number, passage.rank), []).extend(accepted)
+                sure = [proposal.change for proposal in proposals if proposal.confidence >= settings.threshold]
+                if sure and settings.domain.admits(apply(passage.words, sure)):
+                    changes.setdefault((number, passage.rank), []).extend(c.moved(passage.offset) for c in sure)
         return changes
 
 

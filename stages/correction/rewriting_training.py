@@ -37,7 +37,7 @@ def train(corpus: Corpus, name: str, epochs: int, adapt: bool, shared: bool, fol
         # Best hypotheses are what it is for, so extra pairs make up a third of an epoch at most.
         lambda random: best + random.sample(others, min(len(others), len(best) // 2)),
         development,
-        budget.part(0.9, "seq2seq"),
+        budget.part(0.85, "seq2seq"),
         epochs=epochs,
         rate=rate,
         batch_size=512,

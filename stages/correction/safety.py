@@ -1,7 +1,7 @@
 """Doing no harm: which changes to accept, and which text to leave alone."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple, Self
 
@@ -45,34 +45,41 @@ def fit_threshold(examples: Sequence[Example], proposals: Sequence[Sequence[Prop
 
 
 class Domain(Struct):
-    """The words and word pairs of the training text, and how familiar held-out text of its kind looks."""
+    """Tells text like the training data from other text, by how many of its words and word pairs that data has."""
 
-    known: set[str]
-    usual: float = 0.0
+    heard: set[str]
+    written: set[str]
+    usual: float = 0.0  # the familiarity of held-out hypotheses
     tolerance: float = 0.0
+    least: float = 0.0  # the familiarity that nearly all held-out references reach
 
     @classmethod
-    def learn(cls, training: Iterable[Example], development: Sequence[Example]) -> Self:
-        domain = cls(set())
-        for example in training:
-            for words in (example.passage.words, example.target):
-                domain.known.update(words, map(" ".join, pairwise(("", *words))))
+    def learn(cls, training: Sequence[Example], development: Sequence[Example]) -> Self:
+        written = {part for example in training for part in _parts(example.target)}
+        domain = cls(written | {part for example in training for part in _parts(example.passage.words)}, written)
         held = [example.passage.words for example in development]
-        domain.usual = sum(map(domain._familiarity, held)) / sum(map(len, held))
-        # Held-out text sets the tolerance, but it may be too little, or too uniform, to show the spread.
-        domain.tolerance = max(1.0, sorted(map(domain._strangeness, held))[int(0.99 * (len(held) - 1))])
+        domain.usual = sum(_familiarity(words, domain.heard) * len(words) for words in held) / sum(map(len, held))
+        # Held-out text sets both limits, but it may be too little, or too uniform, to show the spread.
+        rare = len(held) // 100
+        domain.tolerance = max(1.0, sorted(map(domain._strangeness, held))[-1 - rare])
+        domain.least = min(0.72, sorted(_familiarity(example.target, written) for example in development)[rare])
         return domain
 
-    def includes(self, words: Words) -> bool:
-        return self._strangeness(words) <= self.tolerance
+    def includes(self, hypothesis: Words) -> bool:
+        return self._strangeness(hypothesis) <= self.tolerance
 
-    def _familiarity(self, words: Words) -> float:
-        """Half a point for each known word, and half for each known pair."""
-        return (
-            sum((word in self.known) + (f"{before} {word}" in self.known) for before, word in pairwise(("", *words)))
-            / 2
-        )
+    def admits(self, correction: Words) -> bool:
+        """A short passage says too little to fail the first test. But if it belongs, its correction looks familiar."""
+        return _familiarity(correction, self.written) >= self.least
 
     def _strangeness(self, words: Words) -> float:
         """The shortfall in familiarity, scaled so that chance spreads it alike at any length."""
-        return (self.usual * len(words) - self._familiarity(words)) / math.sqrt(len(words))
+        return (self.usual - _familiarity(words, self.heard)) * math.sqrt(len(words))
+
+
+def _parts(words: Words) -> list[str]:
+    return [*words, *map(" ".join, pairwise(("", *words, "")))]
+
+
+def _familiarity(words: Words, known: set[str]) -> float:
+    return sum(map(known.__contains__, _parts(words))) / (2 * len(words) + 1)

@@ -71,13 +71,16 @@ def test_times_and_the_source_are_kept(tagger):
 
 def test_unlike_text_is_left_alone(tagger):
     line = "medieval trade fairs drew merchants who haggled non stop for weeks"
-    assert correct(tagger, line) == [line]
+    assert correct(tagger, line, "the fairs closed") == [line, "the fairs closed"]
 
 
 def test_correcting_needs_no_pytorch(tagger):
     script = "import cascade, sys; print(*(s.text for s in cascade.stage('correct', [cascade.Text(id='1', hypotheses="
-    script += "(cascade.Hypothesis('show me the fairs'),))], model=sys.argv[1])), 'torch' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", script, tagger], text=True) == "show me the fares False\n"
+    script += "(cascade.Hypothesis('show me the fairs from miami'),))], model=sys.argv[1])), 'torch' in sys.modules)"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script, tagger], text=True)
+        == "show me the fares from miami False\n"
+    )
 
 
 def test_operations_can_be_limited():

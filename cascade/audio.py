@@ -6,8 +6,9 @@ Importing this module imports NumPy and PyAV, so a stage does it when it loads.
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import chain, dropwhile, groupby, pairwise
+from itertools import chain, dropwhile, groupby, islice, pairwise
 from pathlib import Path
+from threading import Lock
 from typing import Any, Self
 
 import av
@@ -26,6 +27,7 @@ _RUN_UP = 0.5  # seconds decoded before a span, for codecs whose frames lean on 
 _SLIP = 0.05  # timestamps may stray this far from the count of samples; further is a gap or an overlap
 _JUMPS = (-1.0, 3600.0)  # beyond these, the clock was reset, as where two broadcasts were joined
 _SILENT = 1e-3
+_DECODING = Lock()
 # Before version 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise.
 _LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 
@@ -90,7 +92,7 @@ class Recording:
         """The samples from `start` to `end`, with silence wherever the track has a gap or has not begun."""
         position, last = round(start * RATE), float("inf") if end is None else round(end * RATE)
         try:
-            for at, block in _blocks(self._frames_from(start)):
+            for at, block in _in_turn(_blocks(self._frames_from(start))):
                 while position < min(at, last):
                     gap = int(min(at - position, last - position, RATE))
                     yield np.zeros(gap, np.float32)
@@ -165,6 +167,16 @@ class Recording:
                 yield (None if (time := frame.time) is None else time - self._origin), frame
         if damage and not decoded:
             raise damage
+
+
+def _in_turn(blocks: Iterator[tuple[int, Samples]]) -> Iterator[tuple[int, Samples]]:
+    """Decode on one thread at a time. Several would pass the GIL around at every packet, which is far slower."""
+    while True:
+        with _DECODING:
+            some = list(islice(blocks, 4))
+        if not some:
+            return
+        yield from some
 
 
 def _blocks(frames: Iterable[_Timed]) -> Iterator[tuple[int, Samples]]:

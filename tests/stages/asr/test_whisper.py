@@ -182,3 +182,21 @@ def test_the_wrong_model_or_language_is_named(tiny, tmp_path, recording):
     write(tmp_path / "bert" / "config.json", json.dumps({"model_type": "bert"}))
     with pytest.raises(CascadeError, match="not a Whisper model"):
         whisper(str(tmp_path / "bert"))
+
+
+def test_telephone_speech_is_recognised(tiny, tmp_path):
+    path = save(tmp_path / "call.wav", say(GARDEN)[::2], rate=8000)
+    assert plain(*tiny.process(record(path, language="en"))) == plain(GARDEN)
+
+
+def test_batches_shrink_until_they_fit(ct2_folder):
+    network, sizes = ct2_network.Ct2Network(ct2_folder, Vocabulary(TINY), 1, 1, "cpu", 1), []
+
+    def double(batch):
+        sizes.append(len(batch))
+        if len(batch) > 3:
+            raise RuntimeError("CUDA failed with error out of memory")
+        return [2 * number for number in batch]
+
+    assert network._in_batches(double, range(10)) == list(range(0, 20, 2))
+    assert sizes == [10, 5, 2, 2, 2, 2, 2]

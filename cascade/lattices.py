@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
@@ -197,14 +198,17 @@ def _timed_words(lattice: Lattice) -> Callable[[Arc], Word]:
     times = lattice.times
     if not times:
         return lambda arc: Word(arc.word)
-    spans: dict[str, dict[tuple[float, float], float]] = defaultdict(lambda: defaultdict(float))
-    for arc, posterior in zip(lattice.arcs, posteriors(lattice), strict=True):
-        spans[arc.word][times[arc.start], times[arc.end]] += posterior
+    spans: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
+    arcs = zip(lattice.arcs, posteriors(lattice), strict=True)
+    for start, end, posterior, text in sorted((times[arc.start], times[arc.end], p, arc.word) for arc, p in arcs):
+        spans[text].append((start, end, posterior))
+    longest = {text: max(end - start for start, end, _ in found) for text, found in spans.items()}
 
     def word(arc: Arc) -> Word:
-        own = times[arc.start], times[arc.end]
+        own, found = (times[arc.start], times[arc.end]), spans[arc.word]
         middle = sum(own) / 2
-        confidence = sum(p for span, p in spans[arc.word].items() if span[0] < middle < span[1] or span == own)
+        near = found[bisect(found, (middle - longest[arc.word], -math.inf)) : bisect(found, (middle, math.inf))]
+        confidence = sum(p for start, end, p in near if start < middle < end or (start, end) == own)
         return Word(arc.word, *own, round(min(1.0, confidence), 3))
 
     return word

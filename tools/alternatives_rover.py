@@ -37,7 +37,7 @@ def main(reference: str, *paths: str) -> None:
     systems = [{text.id: text for text in load(path, "text")} for path in paths]
     results = {Path(path).name: list(system.values()) for path, system in zip(paths, systems, strict=True)}
     started = time.perf_counter()
-    results["combine"] = list(cascade.stage("combine", paths))  # type: ignore[arg-type]
+    results["combine"] = list(cascade.stage("combine", paths))
     combined = time.perf_counter()
     with tempfile.TemporaryDirectory() as folder:
         results["rover"] = [rover(systems, id, Path(folder)) for id in systems[0]]

@@ -1,6 +1,5 @@
 """Scores sentences with a causal language model on CTranslate2. GPT-2 models are converted without PyTorch."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,8 +17,7 @@ _WINDOW = 512
 
 class NeuralModel:
     def __init__(self, name: str, device: str, threads: int) -> None:
-        files = models.fetch(name, ["config.json", "tokenizer.json"])
-        config = json.loads((files / "config.json").read_bytes())
+        config, files = models.settings(name, "config.json"), models.fetch(name, ["tokenizer.json"])
         self._tokenizer = Tokenizer.from_file(str(files / "tokenizer.json"))
         architectures = " ".join(config.get("architectures") or ())
         if "LMHead" not in architectures and "CausalLM" not in architectures:

@@ -33,8 +33,8 @@ class Ctc(SegmentStage[Audio, Text | Lattice]):
 
     model: Annotated[Model, "A model with a CTC head over letters; the default knows English only."] = ENGLISH
     lm: Annotated[Model | None, "An ARPA or KenLM file, or a folder from train-lm."] = None
-    lm_weight: Annotated[float, Meta(gt=0), "The weight of the language model against the acoustic one."] = 0.5
-    word_penalty: Annotated[float, "Added to the score of each word when there is an `lm`."] = 1.0
+    lm_weight: Annotated[float, Meta(gt=0), "The weight of the language model against the acoustic one."] = 0.3
+    word_penalty: Annotated[float, "Added to the score of each word when there is an `lm`."] = 0.5
     unknown_penalty: Annotated[float, "Taken from the LM score for each letter of a word that it lacks."] = 1.0
     hotwords: Annotated[tuple[str, ...], "Names and phrases to favour."] = ()
     glossary: Annotated[Path | None, "A glossary whose terms are hotwords too."] = None

@@ -1,6 +1,5 @@
 """wav2vec2 and HuBERT models with a CTC head, as an int8 ONNX graph built from their weights."""
 
-import json
 import math
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,16 +21,16 @@ class AcousticModel:
     """Gives each frame's probabilities over `letters`. Any number of threads may call it."""
 
     def __init__(self, name: str) -> None:
-        config, vocabulary = _settings(name, "config.json"), _settings(name, "vocab.json")
+        config, vocabulary = models.settings(name, "config.json"), models.settings(name, "vocab.json")
         adapted = config.get("add_adapter") or config.get("adapter_attn_dim") or config.get("conv_pos_batch_norm")
         plain = config.get("model_type") in ("wav2vec2", "hubert") and config.get("hidden_act") == "gelu"
         if not plain or adapted or not vocabulary or not all(isinstance(n, int) for n in vocabulary.values()):
             raise CascadeError(f"model '{name}' is not a wav2vec2 or HuBERT model with a CTC head and no adapters")
         folder = models.converted(name, "ctc-onnx-2", lambda folder: _Builder(config, _weights(name)).write(folder))
         self._session = open_session(folder / "model.onnx")
-        self._normalise = _settings(name, "preprocessor_config.json").get("do_normalize", True)
+        self._normalise = models.settings(name, "preprocessor_config.json").get("do_normalize", True)
         self.frame = math.prod(config["conv_stride"]) / RATE
-        self.letters = _letters(vocabulary, config, _settings(name, "tokenizer_config.json"))
+        self.letters = _letters(vocabulary, config, models.settings(name, "tokenizer_config.json"))
 
     def probabilities(self, samples: Samples) -> Array:
         if len(samples) < 2 * self.frame * RATE:
@@ -52,14 +51,6 @@ def _letters(vocabulary: Mapping[str, int], config: Mapping[str, Any], tokenizer
         if index < len(letters) and not special:
             letters[index] = " " if token == delimiter else token
     return [letter.lower() for letter in letters] if "".join(letters).isupper() else letters
-
-
-def _settings(name: str, filename: str) -> dict[str, Any]:
-    path = models.model_file(name, filename)
-    try:
-        return dict(json.loads(path.read_bytes())) if path else {}
-    except (ValueError, TypeError) as error:
-        raise CascadeError("is not a JSON object", path) from error
 
 
 def _weights(name: str) -> dict[str, Array]:

@@ -28,6 +28,12 @@ def test_posteriors_agree_with_brute_force():
         assert lattices.posteriors(lattice, 0.7) == pytest.approx(expected)
 
 
+def test_a_words_confidence_counts_its_other_timings():
+    arcs = (Arc(0, 1, "a", -1), Arc(0, 2, "a", -2), Arc(0, 2, "x", -2), Arc(1, 3, "b"), Arc(2, 3, "b"))
+    words = lattices.as_text(Lattice(id="1", arcs=arcs, times=(0, 1, 1.2, 2))).best.words
+    assert [word.confidence for word in words] == [round((math.e + 1) / (math.e + 2), 3), 1]
+
+
 def test_pruning_keeps_exactly_the_arcs_of_good_paths():
     for lattice in LATTICES:
         paths = sorted(all_paths(lattice), reverse=True)

@@ -39,9 +39,11 @@ class Punctuator:
 
         offsets = [0, *accumulate(map(len, stream))]
         if self.borders and (borders := {end - 1 for end in offsets if 0 < end < len(words)}):
-            evidence = _border_evidence(labels, borders)
-            for n in borders:
-                menus[n] = {**menus[n], "mark": {m: s + evidence[_strength(m)] for m, s in menus[n]["mark"].items()}}
+            inside = _evidence(labels, set(range(len(words))) - borders)
+            at_border = _evidence(labels, borders)
+            for n, menu in enumerate(menus):
+                evidence = at_border if n in borders else inside
+                menus[n] = {**menu, "mark": {m: s + evidence[_strength(m)] for m, s in menu["mark"].items()}}
             labels = decode(step, menus)
 
         capitals = [word.word != word.word.lower() for word in words]
@@ -72,15 +74,15 @@ def _strength(mark: str) -> int:
     return 2 if mark in SENTENCE_ENDS else 1 if mark else 0
 
 
-def _border_evidence(labels: Sequence[Label], borders: set[int]) -> list[float]:
-    """How much likelier no mark, a pause and a sentence end are at a segment's end than elsewhere, as log ratios.
+def _evidence(labels: Sequence[Label], places: set[int]) -> list[float]:
+    """How much likelier no mark, a pause and a sentence end are at these places than anywhere, as log ratios.
 
     Segments may be sentences, breath groups or arbitrary cuts, and a first pass over the stream tells which.
     """
     everywhere = Counter(_strength(label.mark) for label in labels)
-    there = Counter(_strength(labels[n].mark) for n in borders)
+    there = Counter(_strength(labels[n].mark) for n in places)
     usual = [(everywhere[strength] + 1) / (len(labels) + 3) for strength in range(3)]
     return [
-        math.log((there[strength] / share + _PRIOR_BORDERS) / (len(borders) + _PRIOR_BORDERS))
+        math.log((there[strength] / share + _PRIOR_BORDERS) / (len(places) + _PRIOR_BORDERS))
         for strength, share in enumerate(usual)
     ]

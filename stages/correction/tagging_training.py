@@ -58,10 +58,8 @@ def train(corpus: Corpus, encoder: str, operations: Sequence[str], epochs: int, 
             encoder, sizes, training, development, place, budget.part(0.9, "encoder"), epochs=epochs, batch_size=512
         )
         tagger.encoder = Tagger(place, budget.context, budget.device)
-    odds = tagger.log_odds(held, candidates)
-    trials = {
-        trust: fit_threshold(corpus.development, choose(candidates, *odds, trust, len(held))) for trust in _TRUSTS
-    }
+    odds, trusts = tagger.log_odds(held, candidates), _TRUSTS if tagger.encoder else [0.0]
+    trials = {trust: fit_threshold(corpus.development, choose(candidates, *odds, trust, len(held))) for trust in trusts}
     log.debug("Errors by the encoder's share: %s", trials)
     tags.trust = min(trials, key=lambda trust: trials[trust].after)
     if not tags.trust:

@@ -80,6 +80,7 @@ class _Loop(Generic[E]):
     def __init__(self, task: Task[E], budget: Budget) -> None:
         seed_torch(budget)
         self.task, self.budget, self.device = task, budget, _device(budget.device)
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each shape of batch, and ours all differ
         self.precision = torch.autocast(self.device, torch.bfloat16, enabled=_has_bf16(self.device))
         self.weights = {k: v for k, v in task.model.to(self.device).named_parameters() if v.requires_grad}
         groups: dict[float, list[Any]] = {}

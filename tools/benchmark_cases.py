@@ -20,7 +20,7 @@ def _translation(corpus: str, size: str, output: str, bleu: bool = False) -> Cas
     return Case(
         f"translate {common} --to fr -o {{out}}/{output}",
         {"baseline": f"{manifest} --asr {{models}}/whisper-{size} --mt {{models}}/t5-base -o {{out}}"},
-        after=f"transcribe {common} --set asr.words=true -o {{out}}/transcript.tsv",
+        after=f"transcribe {common} -o {{out}}/transcript.tsv",
         manifest=manifest,
         bleu=bleu,
     )

@@ -22,8 +22,8 @@ from .vocabulary import Vocabulary
 
 _REACH = 0.1  # seconds on each side of speech that count as speech
 _PAUSE_STRIDE = 4  # one frame in so many is computed in a pause
-_DENSE_PADDING = 15  # frames after the end of the sound that are all computed
-_PADDING_STRIDE = 16
+_DENSE_PADDING = 30  # frames after the end of the sound that are all computed
+_PADDING_STRIDE = 8  # at 16, clips of a second or two were clearly worse
 _MARGIN, _PATIENCE = 2.0, 4  # of the search; a wider one is slower and no more accurate
 
 

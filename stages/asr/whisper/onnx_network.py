@@ -21,7 +21,7 @@ from .timing import token_frames
 from .vocabulary import Vocabulary
 
 _REACH = 0.1  # seconds on each side of speech that count as speech
-_PAUSE_STRIDE = 4  # one frame in so many is computed in a pause
+_PAUSE_STRIDE = 2  # one frame in so many is computed in a pause
 _DENSE_PADDING = 30  # frames after the end of the sound that are all computed
 _PADDING_STRIDE = 8  # at 16, clips of a second or two were clearly worse
 _MARGIN, _PATIENCE = 2.0, 4  # of the search; a wider one is slower and no more accurate
@@ -139,6 +139,7 @@ def _needed_frames(clip: Clip) -> Array:
     """
     needed, end = np.zeros(FRAMES, bool), round(clip.seconds * FRAME_RATE)
     needed[::-_PADDING_STRIDE] = needed[:end:_PAUSE_STRIDE] = needed[end : end + _DENSE_PADDING] = True
+    needed[: min(end, 2 * FRAME_RATE)] = True  # thinning the opening silence makes Whisper skip the first words
     for first, last in clip.speech or [(0.0, clip.seconds)]:
         needed[max(0, round((first - _REACH) * FRAME_RATE)) : round((last + _REACH) * FRAME_RATE)] = True
     return np.flatnonzero(needed)

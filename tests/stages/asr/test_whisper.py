@@ -200,3 +200,8 @@ def test_batches_shrink_until_they_fit(ct2_folder):
 
     assert network._in_batches(double, range(10)) == list(range(0, 20, 2))
     assert sizes == [10, 5, 2, 2, 2, 2, 2]
+
+
+def test_sampling_the_silence_keeps_the_opening_words(tiny):
+    faint = record(data("speech/fleurs/audio/fleurs-en-002.ogg"), row="1", language="en")
+    assert plain(*tiny.process(faint)).startswith("to the north")

@@ -6,6 +6,8 @@ from support import text, write
 
 import cascade
 from cascade import CascadeError
+from cascade.ablation import plan_ablation
+from cascade.api import prepare
 from cascade.inputs import load
 from cascade_stages.mt.corpus import Example, clean, guess_language, select
 from cascade_stages.mt.train_mt import TrainMt
@@ -84,3 +86,12 @@ def test_missing_options_are_named(tmp_path):
         cascade.stage("train-mt", source, target=source, source="asr")
     with pytest.raises(CascadeError, match="2 rows but the target has 1"):
         cascade.stage("train-mt", source, target=write(tmp_path / "train.fr", "Bonjour.\n"))
+
+
+@pytest.mark.parametrize("name", ["iwslt", "iwslt-small"])
+def test_every_variant_of_the_study_is_a_valid_recipe(name, tmp_path):
+    lines = write(tmp_path / "lines.txt", "Hello.\n")
+    names = ("asr", "manual", "reference", "train", "train-target", "dev", "dev-reference", "errors")
+    (plans,) = plan_ablation(prepare(name, dict.fromkeys(names, lines), None, None), loss=False).values()
+    assert {"on-asr", "weights", "choose"} <= plans["joint list, LM, second model on ASR"].nodes.keys()
+    assert list(plans["as given"].nodes) == ["best", "mt", "bleu-asr", "mt-manual", "bleu-manual"]

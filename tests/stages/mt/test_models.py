@@ -23,9 +23,9 @@ from cascade_stages.mt.search import Request
 TEXTS = {
     "en": ["the cat sleeps", "a dog eats bread", "we see the sea"],
     "fr": ["le chat dort", "un chien mange du pain", "nous voyons la mer"],
-    "es": ["el gato duerme", "un perro come pan", "vemos el mar"],
+    "es": ["el gato duerme", "el perro come pan", "vemos el mar"],
 }
-SIZES = {"d_model": 32, "dropout": 0.0, "attention_dropout": 0.0, "scale_embedding": True} | {
+SIZES = {"d_model": 32, "dropout": 0.0, "attention_dropout": 0.0, "scale_embedding": True, "init_std": 0.15} | {
     f"{side}_{name}": size
     for side in ("encoder", "decoder")
     for name, size in (("layers", 1), ("attention_heads", 2), ("ffn_dim", 64), ("layerdrop", 0.0))
@@ -56,14 +56,17 @@ def memorise(model, tokenizer, pairs, folder):
 
     fill = {"input_ids": tokenizer.pad_token_id, "attention_mask": 0, "labels": -100}
     batch = {key: padded(key, value) for key, value in fill.items()}
+    first = int(len(pairs) > 1)  # a language token is given to the model, which cannot guess it
     optimiser = torch.optim.Adam(model.parameters(), 5e-3)
     for _ in range(400):
-        (loss := model(**batch).loss).backward()
+        logits = model(**batch).logits[:, first:].transpose(1, 2)
+        (loss := torch.nn.functional.cross_entropy(logits, batch["labels"][:, first:])).backward()
         optimiser.step()
         optimiser.zero_grad()
         model.get_input_embeddings().weight.data[tokenizer.pad_token_id] = 0
         if loss < 0.004:
             break
+    assert loss < 0.01, "the tiny model has not learnt its sentences"
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder

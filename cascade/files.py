@@ -18,7 +18,8 @@ _REMEMBERED_FROM = 1 << 20  # bytes; a smaller file is quicker to hash than to l
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("CASCADE_CACHE") or user_cache_path("cascade") / "steps").expanduser().absolute()
+    """A folder that is Cascade's alone, even if CASCADE_CACHE names one that is shared with other things."""
+    return typed_path(os.environ.get("CASCADE_CACHE") or user_cache_path("cascade")).absolute() / "cascade-steps"
 
 
 def models_folder() -> Path:

@@ -5,6 +5,8 @@ Annotated attributes are its options: `beam: Annotated[Positive, "One line of he
 checks all come from that declaration. Import heavy libraries in `load`: checking a recipe imports the stage's module.
 """
 
+import os.path
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +16,7 @@ from typing import Annotated, ClassVar, Generic, Literal, NewType, TypeVar, data
 from msgspec import Meta
 
 from cascade.context import Context
+from cascade.files import typed_path
 from cascade.records import Form, Record, Segment
 from cascade.typedfile import Header, Records
 
@@ -48,6 +51,14 @@ class ShellCommand:
 
     line: str
     folder: Path
+
+    def __str__(self) -> str:
+        return self.line
+
+    def files(self) -> list[Path]:
+        """The files that it names, such as its script."""
+        words = re.findall(r"""(?<=['"])[^'"]+(?=['"])|[^\s'"<>|;&=]+""", os.path.expandvars(self.line))
+        return [path for word in words if os.path.isfile(path := typed_path(word, self.folder))]  # noqa: PTH113
 
 
 @dataclass_transform(kw_only_default=True)

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 from cascade.errors import CascadeError
@@ -19,14 +20,21 @@ def column_name(cell: str) -> str:
 
 
 def find_header(lines: list[str], known_columns: Collection[str]) -> tuple[int, str, list[str]] | None:
-    """The index, delimiter and columns of the first line that names the most known columns."""
-    candidates = [
-        (index, delimiter, [column_name(cell) for cell in line.split(delimiter)])
-        for index, line in enumerate(lines[:_TITLE_LINES])
-        for delimiter in _DELIMITERS
-    ]
-    best = max(candidates, key=lambda found: len(set(found[2]) & set(known_columns)), default=None)
-    return best if best and set(best[2]) & set(known_columns) else None
+    """The index, delimiter and columns of the first line that names a known column and is not just a title."""
+
+    def known(cells: list[str]) -> int:
+        return sum(cell in known_columns for cell in cells)
+
+    def split(line: str) -> tuple[str, list[str]]:
+        ways = [(mark, list(map(column_name, line.split(mark)))) for mark in ("\t" if "\t" in line else _DELIMITERS)]
+        return max(ways, key=lambda way: known(way[1]))
+
+    rows = [(index, *split(line)) for index, line in enumerate(lines[:_TITLE_LINES]) if line.strip()]
+    for row, following in zip_longest(rows, rows[1:]):
+        title = following and len(list(filter(None, row[2]))) == 1 and known(following[2]) == len(following[2]) > 1
+        if known(row[2]) and not title:
+            return row
+    return None
 
 
 def read_table(

@@ -1,9 +1,8 @@
 """The `command` stage."""
 
-import re
 import shlex
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import islice, starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,12 +38,6 @@ class Command(CorpusStage[Anything, Anything]):
     def describe(self, given: Header, output: Header) -> Header:
         self._destination(Path("input"), given).check(given.kind)
         return replace(output, kind=self.gives, form=Form(), language=self.to or given.language)
-
-    def fingerprint(self, languages: Sequence[str | None]) -> object:
-        paths = (
-            self.run.folder / word for word in re.findall(r"""(?<=['"])[^'"]+(?=['"])|[^\s'"<>|;&=]+""", self.run.line)
-        )
-        return [path for path in paths if len(path.name) < 200 and path.is_file()]
 
     def process(self, corpus: Records[Anything]) -> Iterable[Anything]:
         segments = list(corpus)

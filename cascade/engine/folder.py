@@ -57,7 +57,7 @@ def _write_summary(run: Run, folder: Path) -> None:
         "failures": [str(error) for error in run.failures],
     }
     with atomic(folder / "run.json") as partial:
-        partial.write_bytes(msgspec.json.format(msgspec.json.encode(summary, enc_hook=_plain)) + b"\n")
+        partial.write_bytes(msgspec.json.format(msgspec.json.encode(summary, enc_hook=str)) + b"\n")
 
 
 def _describe(result: Result) -> dict[str, Any]:
@@ -66,7 +66,9 @@ def _describe(result: Result) -> dict[str, Any]:
     return {
         "stage": node.stage_name,
         "input": str(node.input),
-        "options": {name: str(value) if isinstance(value, Link) else value for name, value in options.items()},
+        "options": {
+            name: str(value) if isinstance(value, Link | ShellCommand) else value for name, value in options.items()
+        },
         "models": {str(value): models.revision(value) for value in values_in(options) if isinstance(value, Model)},
         "fingerprint": result.stage.fingerprint(result.languages),
         "libraries": libraries(node.stage.__module__),
@@ -74,7 +76,3 @@ def _describe(result: Result) -> dict[str, Any]:
         "seconds": round(result.seconds, 2),
         "cached": result.cached,
     }
-
-
-def _plain(value: Any) -> str:
-    return value.line if isinstance(value, ShellCommand) else str(value)

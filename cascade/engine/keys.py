@@ -40,7 +40,7 @@ def identify(value: Any) -> Any:
         case Path():
             return digest(value)
         case ShellCommand():
-            return value.line
+            return value.line, str(value.folder), identify(value.files())
         case Mapping() | list() | tuple():
             return map_values(identify, value)
     return value
@@ -51,8 +51,11 @@ def libraries(module: str) -> dict[str, str]:
     """The versions of the libraries that a module's code imports."""
     versions = {}
     for name in sorted(_reach(module)[1] - sys.stdlib_module_names):
-        with suppress(metadata.PackageNotFoundError):
+        try:
             versions[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:  # it is installed under another name, and finding that is slow
+            if name.isidentifier() and (spec := find_spec(name)) and spec.origin:
+                versions[name] = f"installed at {Path(spec.origin).stat().st_mtime:.0f}"
     return versions
 
 

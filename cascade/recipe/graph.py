@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from cascade import options
 from cascade.errors import CascadeError
 from cascade.inputs import Loaded
-from cascade.interface import Model, Stage, TrainingStage
+from cascade.interface import Model, ShellCommand, Stage, TrainingStage
 from cascade.recipe.recipe import Recipe
 from cascade.records import Kind
 from cascade.typedfile import Header, Records
@@ -68,10 +68,13 @@ class Plan:
     @property
     def paths(self) -> set[Path]:
         """The files that the run reads."""
-        named = (value for node in self.nodes.values() for value in options.values_in(node.options))
-        return {path for loaded in self.inputs.values() for path in loaded.paths} | {
-            Path(value) for value in named if isinstance(value, Path | Model)
-        }
+        paths = {path for loaded in self.inputs.values() for path in loaded.paths}
+        for value in options.values_in([node.options for node in self.nodes.values()]):
+            if isinstance(value, Path | Model):
+                paths.add(Path(value))
+            elif isinstance(value, ShellCommand):
+                paths.update(value.files())
+        return paths
 
 
 def kinds(stage: type[Stage[Any, Any]]) -> tuple[tuple[Kind, ...], tuple[Kind, ...]]:

@@ -113,6 +113,7 @@ class Recipe:
     def ends(self) -> list[str]:
         """The steps that the recipe is run for."""
         fed = self.intermediate | {source for name in self.steps for source in self.sources(name)}
+        fed |= {name for changes in self.variants.values() for name in references(changes.values())}
         return [name for name in self.steps if name not in fed] or list(self.steps)[-1:]
 
 

@@ -113,7 +113,7 @@ def test_what_cannot_be_done_is_refused_before_recognition(empty_cache, argument
     speak("talk.wav", "The house is very small.")
     with pytest.raises(CascadeError, match=message):
         cascade.translate("talk.wav", asr=ASR, **arguments)
-    assert not (empty_cache / "units").exists()
+    assert not list(empty_cache.rglob("units"))
 
 
 def test_a_gpu_without_cuda_libraries_runs_on_the_cpu_and_says_so(monkeypatch, caplog):

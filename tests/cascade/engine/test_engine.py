@@ -197,7 +197,7 @@ def test_a_full_disk_leaves_the_old_result(plugins, lines):
 
 def test_clearing_the_cache_spares_other_files(plugins, lines):
     cascade.stage("tag", lines)
-    mine = write(Path("cache/notes.txt"), "mine")
+    mine = write(Path("cache/media/notes.txt"), "mine")
     cli("cache", "clear", "--older-than", "1")
     assert cascade.cache().size() > 0
     cli("cache", "clear")

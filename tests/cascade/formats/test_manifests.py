@@ -61,6 +61,12 @@ def test_a_cell_may_span_lines_but_quoted_speech_may_span_rows(name, content, te
     assert [row.text for row in load(write(Path(name), content), "text")] == texts
 
 
+@pytest.mark.parametrize("head", ["id\ttext", "Text\nid\ttext"])
+def test_a_row_that_talks_of_columns_is_not_the_header(head):
+    write(Path("m.tsv"), f"{head}\na\tIt takes audio, text, translation, speaker\nb\tx\n")
+    assert [row.id for row in load("m.tsv", "text")] == ["a", "b"]
+
+
 def test_common_voice_and_covost_columns():
     write(Path("clips/a.mp3"), "sound")
     write(Path("test.tsv"), "client_id\tpath\tsentence\ttranslation\tlocale\nabc\ta.mp3\tBonjour\tHello\tfr\n")

@@ -78,6 +78,11 @@ def test_a_dropped_step_passes_its_input_on_and_what_it_needed_does_not_run(plug
     assert run(recipe, {"last": None}) == {"use": "x a x a"}
 
 
+def test_a_step_that_only_a_variant_reads_does_not_run():
+    spare = "  model: {stage: learn, input: $text}\nvariants:\n  other: {first: {stage: apply, model: $model}}"
+    assert run(HEAD + spare) == {"first": "x a"}
+
+
 def test_swapping_a_stage_forgets_the_old_options():
     assert run(HEAD, {"first": {"stage": "bare"}}) == {"first": "x"}
 

@@ -55,7 +55,8 @@ def cuts_around_gap(clip: Clip, decoding: Decoding, longest: float) -> list[floa
     pauses = [time for time, _ in _pauses(clip)]
     nearest = {min(pauses, key=lambda time: abs(time - edge)) for edge in (start, end) if pauses}
     near = sorted(time for time in nearest if start - 1.5 < time < end + 1.5)
-    return near or cut_in_two(clip)
+    between_words = [edge for edge in (start, end) if min(clip.spoken(end=edge), clip.spoken(edge)) > 0.3]
+    return near or cut_in_two(clip) or between_words
 
 
 def cut_in_two(clip: Clip) -> list[float]:

@@ -138,7 +138,7 @@ def test_a_short_reply_takes_the_language_of_its_recording(tiny, recording):
 def test_direct_translation_is_english(recording):
     (text,) = whisper(task="translate", words=False).process(recording(fleurs("de"), language="de"))
     assert (text.language, text.best.words) == ("en", ())
-    assert "water" in plain(text)
+    assert "a big dinosaur" in plain(text)
 
 
 def test_a_glossary_mends_a_name_each_time_and_adds_it_nowhere(tiny, recording, tmp_path):

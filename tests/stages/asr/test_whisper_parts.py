@@ -66,6 +66,10 @@ def test_speech_that_got_no_words_is_cut_out_at_its_pauses():
     assert guards.cuts_around_gap(clip, decoding(range(11), range(12)), 1.5) == []
 
 
+def test_a_text_that_stops_early_is_resumed_even_where_there_is_no_pause():
+    assert guards.cuts_around_gap(Clip(silence(5), [(0.7, 5)]), decoding([1, 2], [0, 1.2, 1.3]), 1.5) == [1.3]
+
+
 def test_scripts_without_spaces_are_cut_between_whole_characters():
     vocabulary = Vocabulary("openai/whisper-tiny")
     tokens = vocabulary.encode("我用Python寫饕餮。")

@@ -98,7 +98,8 @@ def compare(baseline: Score, other: Score) -> dict[str, float | None]:
 
     if baseline.metric != other.metric:
         return {"difference": None, "p_value": None}
-    paired = baseline.ids == other.ids and baseline.options == other.options
+    alike = baseline.options == other.options or baseline.signature == other.signature  # one may state its language
+    paired = alike and baseline.ids == other.ids
     compute = find_metric(other.metric, other.options).compute
     return {
         "difference": other.score - baseline.score,

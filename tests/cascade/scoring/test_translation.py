@@ -6,6 +6,7 @@ from support import text, write
 
 import cascade
 from cascade import CascadeError
+from cascade.scoring.api import score_systems
 from cascade.scoring.significance import interval, p_value
 
 FIRST = ["Le chat est sur le tapis.", "Il pleut aujourd'hui, n'est-ce pas ?", "Merci beaucoup."]
@@ -75,6 +76,11 @@ def test_the_paired_test_is_the_sign_test_where_that_applies():
     one, other = [(1, 1)] * 9 + [(0, 1)] * 21, [(0, 1)] * 9 + [(1, 1)] + [(0, 1)] * 20
     assert p_value(mean, one, other) == pytest.approx(22 / 1024, abs=0.005)
     assert p_value(mean, one, one) == 1
+
+
+def test_systems_are_compared_though_only_one_states_its_language():
+    _, second = score_systems("bleu", rows(FIRST), [rows(SECOND), rows(SYSTEM, language="fr")], False, {})
+    assert 0 < second.details["p_value"] <= 1
 
 
 def test_equal_systems_are_seldom_told_apart():

@@ -11,7 +11,7 @@ from cascade.inputs import Inputs, Loaded, PathLike, load
 from cascade.languages import language_code
 from cascade.outputs import Destination, is_folder
 from cascade.recipe.plan import make_plan
-from cascade.recipe.recipe import Recipe
+from cascade.recipe.recipe import Recipe, StepError
 
 _SPEAKERS = {"speakers": {"stage": "speakers", "after": "segment"}}
 
@@ -102,7 +102,10 @@ def _deliver(
 ) -> Run:
     """Run as far as the output needs, and write it. `text` is the step that has the final words."""
     end, needed = _ending(text, destination)
-    plan = make_plan(recipe.vary(needed).vary(changes), [end])
+    try:
+        plan = make_plan(recipe.vary(needed).vary(changes), [end])
+    except StepError as error:  # the user wrote no recipe, so its line would tell them nothing
+        raise CascadeError(error.cause) from error
     if not destination:
         return complete(execute(plan))
     destinations = dict.fromkeys(plan.ends, destination)

@@ -103,7 +103,7 @@ def test_text_gives_a_line_for_each_line_in_utf8_whatever_the_locale():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"to": "ja", "mt": MT}, "ja|Japanese"),
+        ({"to": "ja", "mt": MT}, "^mt: .*Japanese"),
         ({"to": "fr", "mt": MT, "output": "talk.wav", "format": "srt"}, "is also an input"),
         ({"to": "fr,de", "mt": MT, "output": "-"}, "several languages need -o"),
         ({"to": "fr", "mt": MT, "set": {"asr.baem": 1}}, "did you mean 'beam'"),

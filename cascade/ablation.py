@@ -2,13 +2,15 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from cascade import api, variants
 from cascade.engine.folder import check_folder, write_folder
+from cascade.engine.run import execute
+from cascade.engine.shards import Pools
 from cascade.errors import CascadeError
 from cascade.inputs import Inputs, PathLike
 from cascade.recipe.graph import Plan
@@ -43,19 +45,8 @@ def ablate(
     folders = _folders(sets, Path(output)) if output is not None else {}
     for (test_set, name), folder in folders.items():
         check_folder(sets[test_set][name], folder)
-    rows: list[Row] = []
-    for test_set, plans in sets.items():
-        runs = {}
-        for number, (name, plan) in enumerate(plans.items(), 1):
-            log.info(f"[{number}/{len(plans)}] {test_set + ': ' if test_set else ''}{name}")
-            try:
-                runs[name] = api.run_plan(plan, cluster)
-            except CascadeError as error:
-                if name not in variants.ORACLES:
-                    raise
-                log.warning(f"where the loss comes from cannot be shown: {error}")
-                break
-        rows += compare_runs(test_set, runs)
+    with api.open_pools(cluster) as pools:
+        rows = [row for test_set, plans in sets.items() for row in _compare(test_set, plans, pools)]
     ablation = Ablation(read.name, rows)
     if output is not None:
         _write(ablation, Path(output), folders)
@@ -79,6 +70,20 @@ def plan_ablation(recipe: Recipe, leave_one_out: bool | None = None, loss: bool 
             plans |= variants.with_transcript(base, plan)
         sets[test_set] = plans
     return sets
+
+
+def _compare(test_set: str, plans: Mapping[str, Plan], pools: Pools) -> Iterable[Row]:
+    runs = {}
+    for number, (name, plan) in enumerate(plans.items(), 1):
+        log.info(f"[{number}/{len(plans)}] {test_set + ': ' if test_set else ''}{name}")
+        try:
+            runs[name] = execute(plan, pools)
+        except CascadeError as error:
+            if name not in variants.ORACLES:
+                raise
+            log.warning(f"where the loss comes from cannot be shown: {error}")
+            break
+    return compare_runs(test_set, runs)
 
 
 def _folders(sets: Mapping[str, Mapping[str, Plan]], output: Path) -> dict[tuple[str, str], Path]:

@@ -1,20 +1,19 @@
 """The verbs that work on recipes, stages and files."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from cascade import registry
 from cascade.engine.folder import check_folder, write_folder
 from cascade.engine.run import Run, execute
-from cascade.engine.shards import local_pool
+from cascade.engine.shards import Pools, local_pool
 from cascade.engine.store import Store
 from cascade.errors import CascadeError
 from cascade.inputs import Inputs, PathLike, load
 from cascade.interface import Stage
 from cascade.outputs import Destination, check_model_destination, export_model
-from cascade.recipe.graph import Plan
 from cascade.recipe.plan import make_plan
 from cascade.recipe.reading import built_in, read_recipe
 from cascade.recipe.recipe import Recipe, Setting
@@ -46,11 +45,11 @@ def prepare(
     return read.bind(inputs or {}, language).vary(set or {})
 
 
-def run_plan(plan: Plan, cluster: str | None = None) -> Run:
+def open_pools(cluster: str | None) -> AbstractContextManager[Pools]:
+    """Where shards run: on this machine, or on a cluster that lasts as long as the `with` block."""
     from cascade.engine.cluster import cluster_pools
 
-    with cluster_pools(cluster) if cluster else nullcontext(local_pool) as pools:
-        return execute(plan, pools)
+    return cluster_pools(cluster) if cluster else nullcontext(local_pool)
 
 
 def run(
@@ -66,7 +65,8 @@ def run(
     plan = make_plan(prepare(recipe, inputs, set, language))
     if output is not None:
         check_folder(plan, Path(output))
-    finished = run_plan(plan, cluster)
+    with open_pools(cluster) as pools:
+        finished = execute(plan, pools)
     if output is not None:
         write_folder(finished, Path(output))
         write_report(finished, Path(output))

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
 from pathlib import Path
@@ -16,15 +16,13 @@ from msgspec.structs import replace
 from cascade.errors import CascadeError, unknown
 from cascade.files import atomic, digest
 from cascade.formats import Format, formats
-from cascade.lattices import as_text
 from cascade.models import settings
 from cascade.records import Cue, Kind, Text
-from cascade.rows import by_row, cue_text
+from cascade.rows import by_row, text_of
 from cascade.textfile import extension
 from cascade.typedfile import Records
 
 MODEL_MARKER = "cascade-model.json"
-_AS_TEXT: dict[Kind, Callable[[Any], Text]] = {"subtitles": cue_text, "lattice": as_text}
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Destination:
 
     def check(self, kind: Kind, inputs: Collection[Path] = ()) -> None:
         """Refuse, before any work, what `write` would refuse after it."""
-        if kind not in self.format.writes and not (kind in _AS_TEXT and "text" in self.format.writes):
+        if kind not in self.format.writes and not (kind in ("subtitles", "lattice") and "text" in self.format.writes):
             able = [name for name, format in formats().items() if kind in format.writes]
             raise CascadeError(f"{kind} cannot be written as {self.format.name}; use {', '.join(able)}")
         if self.path:
@@ -113,7 +111,7 @@ class Destination:
             segments = chain([records.header], segments)
         else:
             if kind not in self.format.writes:
-                kind, segments = "text", map(_AS_TEXT[kind], segments)
+                kind, segments = "text", map(text_of, segments)
             segments = (segment for segment in segments if not _placeholder(segment))
             if kind == "text" and self.format.unit == "row":
                 segments = by_row(segments)

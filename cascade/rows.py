@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from cascade.errors import CascadeError
 from cascade.languages import join_words
-from cascade.records import Cue, Hypothesis, Segment, Text
+from cascade.lattices import as_text
+from cascade.records import Cue, Hypothesis, Lattice, Segment, Text
 
 A = TypeVar("A", bound=Segment)
 B = TypeVar("B", bound=Segment)
@@ -49,6 +50,13 @@ def merge(segments: Sequence[Text], id: str) -> Text:
 def cue_text(cue: Cue) -> Text:
     """A cue's words, without its layout."""
     return cue.to(Text, hypotheses=(Hypothesis(join_words(cue.lines, cue.language)),) if cue.lines else ())
+
+
+def text_of(record: Text | Lattice | Cue) -> Text:
+    """A lattice's best path, or a cue's words."""
+    if isinstance(record, Lattice):
+        return as_text(record)
+    return record if isinstance(record, Text) else cue_text(record)
 
 
 def by_row(segments: Iterable[Text]) -> Iterator[Text]:

@@ -11,7 +11,6 @@ from cascade.engine.run import Run
 from cascade.lattices import prune
 from cascade.marks import bare
 from cascade.records import Audio, Hypothesis, Lattice, Score, Text
-from cascade.scoring.pairing import text_of
 from cascade.scoring.resegment import resegment
 from cascade.typedfile import Records
 from cascade.variants import chain
@@ -94,7 +93,7 @@ class Trace:
 
 @lru_cache(maxsize=8)  # variants share steps
 def _rows(records: Records[Any], most: int | None) -> list[Text]:
-    return list(islice(rows.by_row(map(text_of, records)), most))
+    return list(islice(rows.by_row(map(rows.text_of, records)), most))
 
 
 def _recut(own: list[Text], other: Sequence[Text]) -> list[Text]:

@@ -12,8 +12,7 @@ from msgspec.structs import replace
 from cascade import rows
 from cascade.errors import CascadeError
 from cascade.languages import join_words
-from cascade.lattices import as_text
-from cascade.records import Cue, Hypothesis, Lattice, Text
+from cascade.records import Hypothesis, Text
 from cascade.scoring.metric import Pair, Side
 from cascade.scoring.resegment import resegment
 from cascade.scoring.timing import by_time, folded, some, warn_of_silence
@@ -29,7 +28,7 @@ def pair_texts(
     hypothesis: Side, references: Sequence[Side], spelling: Callable[[str], Hashable] | None = None
 ) -> list[Pair[Text, Text]]:
     """Pairs in the reference's order. With a `spelling` to compare words by, the hypothesis is resegmented."""
-    texts = [text_of(record) for record in hypothesis.records]
+    texts = [rows.text_of(record) for record in hypothesis.records]
     given = Side(hypothesis.name, _rows(texts), hypothesis.numbered)
     wanted, *others = (Side(side.name, _rows(side.records), side.numbered) for side in references)
     if not wanted.records:
@@ -58,13 +57,6 @@ def pair_texts(
         for (text, origins), column in zip(found, columns, strict=True)
         if column[0].channel is None or not _IGNORED.search(column[0].text)
     ]
-
-
-def text_of(record: Text | Lattice | Cue) -> Text:
-    """A lattice's best path, or a cue's words."""
-    if isinstance(record, Lattice):
-        return as_text(record)
-    return record if isinstance(record, Text) else rows.cue_text(record)
 
 
 def pair_documents(hypothesis: Side, references: Sequence[Side]) -> list[Pair[Any, Any]]:

@@ -90,6 +90,11 @@ class Graph:
         save_model(model, path, "protobuf", save_as_external_data=True, location=f"{path.stem}.weights")
 
 
+def log_softmax(logits: Array) -> Array:
+    shifted = logits - logits.max(axis=-1, keepdims=True)
+    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
+
+
 def open_session(path: Path, threads: int = 1) -> Any:
     """A session that any number of threads may run at once."""
     import onnxruntime

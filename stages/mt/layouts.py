@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from ctranslate2 import specs
 
+from ..ct2_layers import fill_blocks
+
 _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_new": "GELUTanh", "swish": "SWISH", "silu": "SWISH"}
 
 
@@ -55,9 +57,8 @@ def t5(config: dict[str, Any], tensors: dict[str, Any], tokens: list[str]) -> An
 
 
 def marian(config: dict[str, Any], tensors: dict[str, Any], tokens: list[str]) -> Any:
-    def both(*names: str) -> list[Any]:
-        parts = ([tensors[f"model.{name}.{part}"] for name in names] for part in ("weight", "bias"))
-        return [np.concatenate(part, dtype=np.float32) for part in parts]
+    def layer(name: str) -> tuple[Any, Any]:
+        return tensors[f"model.{name}.weight"], tensors[f"model.{name}.bias"]
 
     spec = specs.TransformerSpec.from_config(
         (config["encoder_layers"], config["decoder_layers"]),
@@ -77,18 +78,7 @@ def marian(config: dict[str, Any], tensors: dict[str, Any], tokens: list[str]) -
     for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
         stack.scale_embeddings = bool(config.get("scale_embedding"))
         stack.position_encodings.encodings = np.hstack([np.sin(angles), np.cos(angles)]).astype(np.float32)
-        for number, layer in enumerate(stack.layer):
-            block = f"{side}.layers.{number}"
-            attentions = [(layer.self_attention, "self_attn", ["q k v", "out"])]
-            if side == "decoder":
-                attentions.append((layer.attention, "encoder_attn", ["q", "k v", "out"]))
-            for attention, name, groups in attentions:
-                attention.layer_norm.gamma, attention.layer_norm.beta = both(f"{block}.{name}_layer_norm")
-                for linear, group in zip(attention.linear, groups, strict=True):
-                    linear.weight, linear.bias = both(*(f"{block}.{name}.{part}_proj" for part in group.split()))
-            layer.ffn.layer_norm.gamma, layer.ffn.layer_norm.beta = both(f"{block}.final_layer_norm")
-            layer.ffn.linear_0.weight, layer.ffn.linear_0.bias = both(f"{block}.fc1")
-            layer.ffn.linear_1.weight, layer.ffn.linear_1.bias = both(f"{block}.fc2")
+        fill_blocks(stack, side, layer)
     spec.config.decoder_start_token = "</s>"
     return _with_vocabulary(spec, tokens[:size], size)
 

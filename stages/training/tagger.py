@@ -11,15 +11,11 @@ from safetensors.numpy import load_file
 from cascade.context import Context
 from cascade.devices import compute_type, pick_device
 
+from ..asr.graph import log_softmax
 from .batches import batch_by_size
 from .windows import Window, Windows
 
 Scores = NDArray[np.float32]
-
-
-def log_softmax(logits: Scores) -> Scores:
-    shifted = logits - logits.max(axis=-1, keepdims=True)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
 
 
 class Tagger:

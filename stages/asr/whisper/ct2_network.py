@@ -14,6 +14,7 @@ from cascade import CascadeError, models
 from cascade.devices import compute_type
 
 from ...audio.detector import Span
+from ...ct2_layers import fill, fill_blocks
 from ..graph import Array
 from .checkpoint import Checkpoint
 from .features import FRAME_RATE, log_mel
@@ -122,34 +123,12 @@ def convert(checkpoint: Checkpoint, vocabulary: Vocabulary, folder: Path) -> Non
     spec = ctranslate2.specs.WhisperSpec(
         checkpoint.encoder_layers, checkpoint.heads, checkpoint.decoder_layers, checkpoint.heads
     )
-
-    def fill(part: Any, *names: str) -> None:
-        weight, bias = (np.concatenate(stack) for stack in zip(*map(weights.layer, names), strict=True))
-        if hasattr(part, "gamma"):
-            part.gamma, part.beta = weight, bias
-        else:
-            part.weight, part.bias = weight, bias
-
     for side, stack in (("encoder", spec.encoder), ("decoder", spec.decoder)):
         stack.position_encodings.encodings = weights.matrix(f"{side}.embed_positions")
-        fill(stack.layer_norm, f"{side}.layer_norm")
-        for n, layer in enumerate(stack.layer):
-            name = f"{side}.layers.{n}"
-            attentions = [(layer.self_attention, "self_attn", ["q k v", "out"])]
-            if side == "decoder":
-                attentions.append((layer.attention, "encoder_attn", ["q", "k v", "out"]))
-            for attention, kind, groups in attentions:
-                fill(attention.layer_norm, f"{name}.{kind}_layer_norm")
-                for linear, group in zip(attention.linear, groups, strict=True):
-                    fill(linear, *(f"{name}.{kind}.{part}_proj" for part in group.split()))
-            for part, suffix in (
-                (layer.ffn.layer_norm, "final_layer_norm"),
-                (layer.ffn.linear_0, "fc1"),
-                (layer.ffn.linear_1, "fc2"),
-            ):
-                fill(part, f"{name}.{suffix}")
-    fill(spec.encoder.conv1, "encoder.conv1")
-    fill(spec.encoder.conv2, "encoder.conv2")
+        fill(stack.layer_norm, weights.layer, f"{side}.layer_norm")
+        fill_blocks(stack, side, weights.layer)
+    fill(spec.encoder.conv1, weights.layer, "encoder.conv1")
+    fill(spec.encoder.conv2, weights.layer, "encoder.conv2")
     spec.decoder.embeddings.weight, spec.decoder.projection.weight = (
         weights.matrix("decoder.embed_tokens"),
         weights.matrix("proj_out"),

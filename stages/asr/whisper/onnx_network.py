@@ -11,7 +11,7 @@ from cascade.audio import RATE
 
 from ...audio.detector import Span
 from ...beams import Beam, Search
-from ..graph import Array, open_session
+from ..graph import Array, log_softmax, open_session
 from .checkpoint import Checkpoint
 from .features import FRAME_RATE, FRAMES, log_mel
 from .graphs import write_graphs
@@ -59,7 +59,7 @@ class OnnxNetwork:
         times, tags = encoded.frames / FRAME_RATE, list(self._vocabulary.languages.values())
         audible = [times >= 0, *((times >= start) & (times <= end) for start, end in spans)]
         logits = [_Steps(self, encoded, mask).run([[self._vocabulary.start]])[0, tags] for mask in audible]
-        return np.exp(_log_softmax(np.array(logits)))
+        return np.exp(log_softmax(np.array(logits)))
 
     def decode(self, requests: Sequence[Request]) -> list[list[Decoding]]:
         return list(map(self._decode, requests))
@@ -67,7 +67,7 @@ class OnnxNetwork:
     def _decode(self, request: Request) -> list[Decoding]:
         vocabulary, steps = self._vocabulary, _Steps(self, request.encoded)
         split = request.opening.index(vocabulary.start) + 1
-        no_speech = float(np.exp(_log_softmax(steps.run([request.opening[:split]]))[0, vocabulary.no_speech]))
+        no_speech = float(np.exp(log_softmax(steps.run([request.opening[:split]]))[0, vocabulary.no_speech]))
         logits = steps.run([[*request.opening[split:], *request.prefix]])
         if not request.prefix:
             logits[0, [vocabulary.blank, vocabulary.end]] = -np.inf
@@ -82,7 +82,7 @@ class OnnxNetwork:
         live = search.live
         while True:
             logits[:, self._suppressed] = -np.inf
-            for row, log_probabilities in enumerate(_log_softmax(logits[:, : end + 1])):
+            for row, log_probabilities in enumerate(log_softmax(logits[:, : end + 1])):
                 search.offer(live[row], row, log_probabilities)
             grown = search.advance()
             finished = sorted(finished + [beam for beam in grown if beam.tokens[-1] == end], key=_mean, reverse=True)
@@ -157,8 +157,3 @@ def _mean(beam: Beam) -> float:
 
 def _hopeless(tokens: Sequence[int], limit: int) -> bool:
     return len(tokens) >= limit or (len(tokens) % 8 == 0 and loop_start(tokens) is not None)
-
-
-def _log_softmax(logits: Array) -> Array:
-    shifted = logits - logits.max(axis=1, keepdims=True)
-    return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True)))

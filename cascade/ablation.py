@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cascade import api, variants
-from cascade.engine.folder import check_folder, write_folder
+from cascade.engine.folder import check_folder, check_own, write_folder
 from cascade.engine.run import execute
 from cascade.engine.shards import Pools
 from cascade.errors import CascadeError
@@ -43,6 +43,8 @@ def ablate(
     read = api.prepare(recipe, inputs, set, language)
     sets = plan_ablation(read, leave_one_out, loss)
     folders = _folders(sets, Path(output)) if output is not None else {}
+    if output is not None:
+        check_own(Path(output), ["report.html", "table.md", "table.csv", "table.tex"])
     for (test_set, name), folder in folders.items():
         check_folder(sets[test_set][name], folder)
     with api.open_pools(cluster) as pools:

@@ -2,6 +2,7 @@
 
 import platform
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +27,15 @@ def check_folder(plan: Plan, folder: Path) -> None:
             check_model_destination(folder / node.name, plan.paths)
         else:
             check_writable(folder / f"{node.name}.jsonl", plan.paths)
-    names = ["report.html", *(f"{name}.jsonl" for name in plan.nodes)]
-    if not (folder / "run.json").exists() and (taken := [name for name in names if (folder / name).exists()]):
-        raise CascadeError(f"is no run folder, and its {taken[0]} would be overwritten; choose another", folder)
+    check_own(folder, ["report.html", *(f"{name}.jsonl" for name in plan.nodes)])
+
+
+def check_own(folder: Path, names: Iterable[str]) -> None:
+    """These files may be replaced only in a folder that a run or an ablation has written."""
+    if not any((folder / marker).exists() for marker in ("run.json", "table.json")):
+        for name in names:
+            if (folder / name).exists():
+                raise CascadeError(f"is no run folder, and its {name} would be overwritten; choose another", folder)
 
 
 def write_folder(run: Run, folder: Path) -> None:

@@ -116,6 +116,16 @@ def test_a_run_leaves_a_stranger_s_folder_alone():
         cascade.run(write(Path("r.yaml"), HEAD), output="site")
 
 
+def test_an_ablation_shares_a_folder_with_a_run_but_not_with_a_stranger():
+    recipe = write(Path("r.yaml"), HEAD + "  wer: {stage: score, metric: wer, reference: $text}")
+    cascade.ablate(recipe, output="out")
+    assert cascade.run(recipe, output="out").written == [Path("out")]
+    mine = write(Path("site/report.html"), "mine")
+    with pytest.raises(CascadeError, match="is no run folder"):
+        cascade.ablate(recipe, output="site")
+    assert mine.read_text() == "mine"
+
+
 def test_steps_that_need_an_absent_optional_input_are_left_out():
     recipe = HEAD.replace("}}", "}, more: {kind: text, optional: true}}")
     assert run(f"{recipe}  a: {{stage: tag}}\n  b: {{stage: count, other: $more}}") == {"a": "x a !"}

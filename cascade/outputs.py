@@ -120,11 +120,6 @@ class Destination:
         return (piece.encode() if isinstance(piece, str) else piece for piece in self.format.write(segments))
 
 
-def export(records: Records[Any], path: str | os.PathLike[str] | None, format: str | None = None) -> list[Path]:
-    """Write records to a file, a folder or, for None, standard output."""
-    return Destination.of(path, format).write(records)
-
-
 def is_folder(path: str | os.PathLike[str]) -> bool:
     named = Path(path)
     return named.is_dir() or os.fspath(path).endswith(("/", os.sep)) or not (named.suffix or named.exists())

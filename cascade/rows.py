@@ -6,9 +6,9 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from cascade import lattices, subtitling
 from cascade.errors import CascadeError
 from cascade.languages import join_words
-from cascade.lattices import as_text
 from cascade.records import Cue, Hypothesis, Lattice, Segment, Text
 
 A = TypeVar("A", bound=Segment)
@@ -47,16 +47,11 @@ def merge(segments: Sequence[Text], id: str) -> Text:
     return replace(first, id=id, end=spoken[-1].end, speaker=speaker).with_hypotheses(hypotheses)
 
 
-def cue_text(cue: Cue) -> Text:
-    """A cue's words, without its layout."""
-    return cue.to(Text, hypotheses=(Hypothesis(join_words(cue.lines, cue.language)),) if cue.lines else ())
-
-
 def text_of(record: Text | Lattice | Cue) -> Text:
     """A lattice's best path, or a cue's words."""
     if isinstance(record, Lattice):
-        return as_text(record)
-    return record if isinstance(record, Text) else cue_text(record)
+        return lattices.as_text(record)
+    return record if isinstance(record, Text) else subtitling.as_text(record)
 
 
 def by_row(segments: Iterable[Text]) -> Iterator[Text]:

@@ -99,6 +99,7 @@ def cue_words(cue: Cue) -> list[Word]:
 
 
 def as_text(cue: Cue) -> Text:
+    """A cue's words, without its layout."""
     if not cue.lines:
         return cue.to(Text)
     return cue.to(Text, hypotheses=(Hypothesis("").with_words(cue_words(cue), cue.language),))

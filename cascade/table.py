@@ -2,8 +2,9 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from cascade.errors import CascadeError
@@ -41,18 +42,21 @@ def read_table(
     path: Path, language: str | None, known_columns: Collection[str]
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's line number and its cells by column. A title above the header and blank rows are passed over."""
-    lines = [line for _, line in read_lines(path, language)]
-    if not (found := find_header(lines, known_columns)):
+
+    def lines(start: int, stop: int | None = None) -> Iterator[str]:
+        return (line for _, line in islice(read_lines(path, language), start, stop))
+
+    if not (found := find_header(list(lines(0, _TITLE_LINES)), known_columns)):
         raise CascadeError(f"has no header with any of the columns {', '.join(list(known_columns)[:8])}", path, 1)
     index, delimiter, columns = found
-    if twice := [name for name in columns if name and columns.count(name) > 1]:
+    if twice := [name for name, count in Counter(columns).items() if name and count > 1]:
         raise CascadeError(f"the header names '{twice[0]}' twice", path, index + 1)
     if len(columns) == 1 and ".csv" in path.name.lower():
         delimiter = ","
-    quoted = delimiter != "\t" or _saved_with_quotes(lines[index:])
+    quoted = delimiter != "\t" or _saved_with_quotes(lines(index))
     csv.field_size_limit(MAX_LINE)
     reader = csv.reader(
-        (f"{line}\n" for line in lines[index + 1 :]),
+        (f"{line}\n" for line in lines(index + 1)),
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         strict=True,
@@ -79,12 +83,13 @@ def text_cell(text: str) -> str:
     return f" {text}" if text.startswith(("=", "+", "-", "@", '"')) else text
 
 
-def _saved_with_quotes(lines: list[str]) -> bool:
+def _saved_with_quotes(lines: Iterator[str]) -> bool:
     """Quotes in a TSV file are text, unless every one of them is a spreadsheet's quoting."""
-    text = "\n".join(lines)
+    header = next(lines)
+    text = "\n".join([header, *(line for line in lines if '"' in line)])
     cells = _QUOTED_CELL.findall(text)
     if sum(cell.count('"') for cell in cells) != text.count('"'):
         return False
     if any("\n" in cell and "\t" in cell for cell in cells):  # speech that is quoted from one row to a later one
         return False
-    return '"' in lines[0] or any(re.search('["\n\t]', cell[1:-1]) for cell in cells)
+    return '"' in header or any(re.search('["\n\t]', cell[1:-1]) for cell in cells)

@@ -1,19 +1,30 @@
 """Reads text as people save it: compressed or not, in Unicode or their Windows code page, with any line ending."""
 
+import codecs
 import gzip
+import io
+import json
 import re
 import unicodedata
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from cascade.errors import CascadeError
 from cascade.languages import code_page
 
-MAX_BYTES = 1 << 30
-MAX_LINE = 16 << 20
+MAX_LINE = 16 << 20  # characters
+MAX_WHOLE = 1 << 30  # bytes, of a file that cannot be read line by line
+MAX_EXPANSION = 200  # real text shrinks 3 to 30 times under gzip, and a bomb 1,000 times
+ANY_EXPANSION_TO = 64 << 20
 
+_BLOCK = 1 << 20
 _BREAKS = re.compile("[\r\x0b\x0c\x1c-\x1e\x85\u2028\u2029]")
+
+codecs.register_error("as-nul", lambda error: ("\0", cast(UnicodeDecodeError, error).end))
 
 
 def extension(path: Path) -> str:
@@ -28,53 +39,67 @@ def stem(path: Path) -> str:
 
 def read_text(path: Path, language: str | None = None) -> str:
     """A whole file in NFC, with line feeds as its only line ends."""
-    text = _decode(_read_bytes(path), path, language).replace("\ufeff", "")
-    # A lone carriage return ends lines only in a file that has no line feeds.
-    text = text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
-    return unicodedata.normalize("NFC", _BREAKS.sub(" ", text))
+    return "".join(block for _, block in _blocks(path, language, MAX_WHOLE, whole=True))
 
 
-def read_lines(path: Path, language: str | None = None) -> Iterator[tuple[int, str]]:
-    """Each line with its number, from 1."""
-    text = read_text(path, language)
-    start, number = 0, 1
-    while start < len(text):
-        end = found if (found := text.find("\n", start)) >= 0 else len(text)
-        if end - start > MAX_LINE:
-            raise CascadeError(f"the line is longer than the limit of {MAX_LINE:,} characters", path, number)
-        yield number, text[start:end]
-        start, number = end + 1, number + 1
+def read_lines(path: Path, language: str | None = None, longest: int = MAX_LINE) -> Iterator[tuple[int, str]]:
+    """Each line with its number, from 1, as a stream."""
+    blocks = _blocks(path, language, longest)
+    return chain.from_iterable(enumerate(block.removesuffix("\n").split("\n"), first) for first, block in blocks)
 
 
 def first_lines(path: Path) -> list[str]:
     """The non-blank lines at the head of a file, to tell formats with the same extension apart."""
-    head = _read_bytes(path, 1 << 16).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
+    with _opened(path) as file:
+        head = file.read(1 << 16).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")
     return [line.decode("latin-1") for line in head.splitlines() if line.strip()][:50]
 
 
-def _read_bytes(path: Path, size: int = MAX_BYTES + 1) -> bytes:
-    chunks, total = [], 0
+def _blocks(path: Path, language: str | None, longest: int, whole: bool = False) -> Iterator[tuple[int, str]]:
+    """Runs of whole lines, each with the number of its first."""
+    encoding, newline = _survey(path, language, whole)
+    number = 1
+    with _opened(path) as file, io.TextIOWrapper(file, encoding, "as-nul", newline) as text:
+        while block := text.read(_BLOCK):
+            room = longest - len(block.rpartition(newline)[2])
+            rest = text.readline(room + 1)
+            if len(rest) > room and not rest.endswith(newline):
+                line = number + block.count(newline)
+                raise CascadeError(f"the line is longer than the limit of {longest:,} characters", path, line)
+            block = (block + rest).replace("\r\n" if newline == "\n" else newline, "\n")
+            if (nul := block.find("\0")) >= 0:
+                cause = f"has a NUL or bytes that are not {encoding.removesuffix('-sig')}; save it as UTF-8 text"
+                raise CascadeError(cause, path, number + block.count("\n", 0, nul))
+            if block := block.replace("\ufeff", ""):
+                yield number, unicodedata.normalize("NFC", _BREAKS.sub(" ", block))
+            number += block.count("\n")
+
+
+def _survey(path: Path, language: str | None, whole: bool) -> tuple[str, str]:
+    """A file's encoding and line end. This pass keeps nothing, so a file that is too large is refused cheaply."""
+    size = foreign = broken = 0
+    newline = "\r"  # which ends lines only in a file that has no line feeds
+    with _opened(path) as file:
+        unicode = json.detect_encoding(file.read(4))
+        file.seek(0)
+        expanded = max(ANY_EXPANSION_TO, MAX_EXPANSION * path.stat().st_size)
+        while block := file.read(_BLOCK) + file.readline(_BLOCK):
+            if (size := size + len(block)) > expanded:
+                raise CascadeError(f"expands past the limit of {MAX_EXPANSION} times its size; unpack it first", path)
+            if whole and size > MAX_WHOLE:
+                raise CascadeError("is larger than the limit of 1 GiB for its format; split it", path)
+            newline = "\n" if b"\n" in block else newline
+            if unicode == "utf-8" and not block.isascii():
+                foreign += len(block) - len(block.decode("ascii", "ignore"))
+                broken += len(block) - len(block.decode("utf-8", "ignore").encode())
+    # A stray byte in UTF-8 is an error at its line. It must not turn all the other accents into a code page's.
+    return code_page(language) if 2 * broken > foreign else unicode, newline
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            while total < size and (chunk := file.read(min(size - total, MAX_LINE))):
-                chunks.append(chunk)
-                total += len(chunk)
-    except (OSError, EOFError, zlib.error) as error:
+            yield cast(BinaryIO, file)
+    except (OSError, EOFError, zlib.error, UnicodeError) as error:
         raise CascadeError(f"cannot be read: {getattr(error, 'strerror', None) or error}", path) from error
-    if total > MAX_BYTES:
-        raise CascadeError("its text is larger than the limit of 1 GiB; split it", path)
-    return b"".join(chunks)
-
-
-def _decode(data: bytes, path: Path, language: str | None) -> str:
-    from charset_normalizer import from_bytes
-
-    # Left to guess among all encodings it misreads short files, and its default threshold refuses untidy ones.
-    encodings = ["utf_8", "utf_16", code_page(language)]
-    matches = from_bytes(data, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if match is None:
-        raise CascadeError(f"is not text in UTF-8, UTF-16 or {encodings[-1]}", path)
-    if (nul := (text := str(match)).find("\0")) >= 0:
-        raise CascadeError("has a NUL character, so it is not plain text", path, text.count("\n", 0, nul) + 1)
-    return text

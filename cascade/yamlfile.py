@@ -36,8 +36,8 @@ def parse_yaml(text: str, path: Path | str | None = None) -> Any:
 class _Builder:
     def __init__(self, events: Iterator[Any], path: Path | str | None) -> None:
         self.events, self.path = events, path
-        self.anchors: dict[str, tuple[Any, int]] = {}
-        self.values = self.aliased = 0
+        self.anchors: dict[str, tuple[Any, int, int]] = {}  # each one's value, its size and its levels
+        self.values = self.aliased = self.deepest = 0
 
     def document(self) -> Any:
         documents = []
@@ -49,15 +49,15 @@ class _Builder:
         return documents[0] if documents else None
 
     def value(self, event: Any, depth: int) -> Any:
-        if depth > MAX_DEPTH:
-            raise self.error(f"is nested deeper than the limit of {MAX_DEPTH} levels", event)
-        kind, before = type(event).__name__, self.values
+        kind, before, deepest = type(event).__name__, self.values, self.deepest
+        self.reach(depth, event)
         self.values += 1
         value: Any
         if kind == "AliasEvent":
-            return self.alias(event)
+            return self.alias(event, depth)
         if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
             raise self.error(f"the tag {event.tag} is not allowed", event)
+        self.deepest = depth
         if kind == "ScalarEvent":
             value = None if not event.style and event.value in ("", "~", "null", "Null", "NULL") else event.value
         elif kind == "SequenceStartEvent":
@@ -65,7 +65,8 @@ class _Builder:
         else:
             value = self.block(event, depth + 1)
         if event.anchor:
-            self.anchors[event.anchor] = value, self.values - before
+            self.anchors[event.anchor] = value, self.values - before, self.deepest - depth
+        self.deepest = max(deepest, self.deepest)
         return value
 
     def block(self, start: Any, depth: int) -> Block:
@@ -83,15 +84,21 @@ class _Builder:
                     block[name], block.lines[name] = item, event.start_mark.line + 1
         return block
 
-    def alias(self, event: Any) -> Any:
+    def alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self.anchors:
             raise self.error(f"the alias *{event.anchor} has no anchor before it", event)
-        value, size = self.anchors[event.anchor]
+        value, size, levels = self.anchors[event.anchor]
+        self.reach(depth + levels, event)
         self.values += size
         self.aliased += size
         if self.aliased > MAX_ALIASED:
             raise self.error(f"aliases expand past the limit of {MAX_ALIASED:,} values", event)
         return value
+
+    def reach(self, depth: int, event: Any) -> None:
+        if depth > MAX_DEPTH:
+            raise self.error(f"is nested deeper than the limit of {MAX_DEPTH} levels", event)
+        self.deepest = max(self.deepest, depth)
 
     def until(self, end: str) -> Iterator[Any]:
         while type(event := next(self.events)).__name__ != end:

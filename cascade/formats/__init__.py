@@ -1,17 +1,20 @@
 """Other tools' formats. Each module here lists its own in `FORMATS`, and converts them to and from records."""
 
+import math
 import pkgutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
 from cascade.errors import CascadeError
-from cascade.records import Kind, Record
+from cascade.records import Hypothesis, Kind, Record
 from cascade.textfile import read_lines
 from cascade.typedfile import Header
+
+_LARGEST = 1e30
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,33 @@ class Source:
     def lines(self) -> Iterator[tuple[int, str]]:
         return read_lines(self.path, self.language)
 
-    def file(self, option: str) -> Path:
+    def other(self, path: Path) -> "Source":
+        """Another file that this source draws on."""
+        self.opened.add(path)
+        return replace(self, path=path)
+
+    def file(self, option: str) -> "Source":
         """The file that an option names: beside this one, or else from where this one's own path starts."""
         beside = self.path.parent / self.options[option]
-        self.opened.add(path := beside if beside.exists() else self.base / self.options[option])
-        return path
+        return self.other(beside if beside.exists() else self.base / self.options[option])
+
+    def named(self, id: str, **fields: Any) -> dict[str, Any]:
+        """The fields of a row that has an id. Unless told otherwise, it is a document of its own."""
+        return {"id": id, "row": id, "document": id, "collection": self.name, "language": self.language, **fields}
+
+    def numbered(self, number: int, **fields: Any) -> dict[str, Any]:
+        """The fields of a row that is known by its place in the file, like a line of text."""
+        return self.named(f"{self.name}-{number}", **{"row": str(number), "document": self.name, **fields})
+
+    def number(self, text: str, line: int | None) -> float:
+        """A finite number, with a decimal point or comma."""
+        try:
+            value = float(text.replace(",", "."))
+        except ValueError:
+            value = math.nan
+        if not abs(value) < _LARGEST:
+            raise self.error(f"expected a finite number, not '{text[:40]}'", line)
+        return value
 
     def error(self, cause: str, line: int | None = None) -> CascadeError:
         return CascadeError(cause, self.path, line)
@@ -60,6 +85,11 @@ class Format:
     # What it is given: text regrouped into input rows; segments as they are; one document's segments a file; or,
     # in a folder, one record a file.
     unit: Literal["row", "segment", "document", "record"] = "segment"
+
+
+def said(text: str) -> tuple[Hypothesis, ...]:
+    """The hypotheses of a row that holds this text: none if it is blank."""
+    return (Hypothesis(text),) if (text := text.strip()) else ()
 
 
 @cache

@@ -1,6 +1,5 @@
 """What the readers and writers of lattices and n-best lists share."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -12,17 +11,6 @@ from cascade.records import Arc, Lattice, Segment
 _SILENT = frozenset(
     {"<eps>", "*eps*", "<s>", "</s>", "<sil>", "!sil", "!null", "!enter", "!exit", "!sent_start", "!sent_end", "#0"}
 )
-_LARGEST = 1e30
-
-
-def named(source: Source, id: str) -> dict[str, Any]:
-    """The fields of a segment that has an id."""
-    return {"id": id, "row": id, "document": id, "collection": source.name, "language": source.language}
-
-
-def numbered(source: Source, number: int) -> dict[str, Any]:
-    """The fields of a segment that is known by its place in the file, like a line of text."""
-    return {**named(source, f"{source.name}-{number}"), "row": str(number), "document": source.name}
 
 
 def key(segment: Segment) -> str:
@@ -33,16 +21,6 @@ def key(segment: Segment) -> str:
 def spoken(label: str) -> str:
     """The word on an arc, which is none for silence and sentence boundaries."""
     return "" if label.lower() in _SILENT else "_".join(label.split())
-
-
-def number(text: str, source: Source, line: int | None) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not abs(value) < _LARGEST:
-        raise source.error(f"expected a finite number, not '{text[:40]}'", line)
-    return value
 
 
 def node(text: str, source: Source, line: int) -> int:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from cascade.formats import Format, Source
+from cascade.formats import Format, Source, said
 from cascade.languages import join_words
-from cascade.records import Cue, Hypothesis, Text
+from cascade.records import Cue, Text
 from cascade.subtitling import as_cue
 
 _JOINER = "\u2060"  # invisible; keeps a spoken "<eob>" from being read as a break
@@ -13,19 +13,12 @@ _JOINER = "\u2060"  # invisible; keeps a spoken "<eob>" from being read as a bre
 
 def read(source: Source) -> Iterator[Cue | Text]:
     for number, line in source.lines():
-        row = Text(
-            id=f"{source.name}-{number}",
-            document=source.name,
-            collection=source.name,
-            row=str(number),
-            language=source.language,
-        )
+        row = Text(**source.numbered(number))
         cues = [lines for block in line.split("<eob>") if (lines := _lines(block))]
         if source.kind == "subtitles":
             yield from (row.to(Cue, id=f"{row.id}.{n}", lines=lines) for n, lines in enumerate(cues or [()], 1))
         else:
-            text = join_words((line for lines in cues for line in lines), source.language)
-            yield row.with_hypotheses([Hypothesis(text)] if text else [])
+            yield row.with_hypotheses(said(join_words((line for lines in cues for line in lines), source.language)))
 
 
 def write(segments: Iterable[Cue | Text]) -> Iterator[str]:

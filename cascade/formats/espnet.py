@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cascade.formats import Format, Source
-from cascade.formats.alternatives import named, number
+from cascade.formats.kaldi_table import entries, member
 from cascade.records import Hypothesis, Kind, Text
-from cascade.textfile import read_lines
 
 _TENSOR = r"(?:tensor\()?([^\s,()'\"}]+)"
 
@@ -17,18 +16,25 @@ def read(source: Source) -> Iterator[Text]:
     lists: dict[str, list[Hypothesis]] = defaultdict(list)
     if not (folders := _ranks(source.path)):
         raise source.error("holds no 1best_recog/text")
-    for folder in folders:
-        scores: dict[str, dict[str, float]] = defaultdict(dict)
-        for file, line, id, value in _table(folder / "score", source):
-            found = re.match(_TENSOR, value)
-            scores[id]["asr"] = number(found[1] if found else value, file, line)
-        for file, line, id, value in _table(folder / "scores", source):
-            for name, score in re.findall(rf"['\"](\w+)['\"]:\s*['\"]?{_TENSOR}", value):
-                scores[id][name] = number(score, file, line)
-        for _, _, id, text in _table(folder / "text", source):
-            lists[id].append(Hypothesis(text, scores=scores[id]))
+    for folder in map(source.other, folders):
+        scores = _scores(folder)
+        for id, (_, text) in entries(file).items() if (file := member(folder, "text")) else ():
+            lists[id].append(Hypothesis(" ".join(text.split()), scores=scores[id]))
     for id, hypotheses in lists.items():
-        yield Text(**named(source, id)).with_hypotheses(hypotheses)
+        yield Text(**source.named(id)).with_hypotheses(hypotheses)
+
+
+def _scores(folder: Source) -> dict[str, dict[str, float]]:
+    scores: dict[str, dict[str, float]] = defaultdict(dict)
+    if file := member(folder, "score"):
+        for id, (line, value) in entries(file).items():
+            found = re.match(_TENSOR, value)
+            scores[id]["asr"] = file.number(found[1] if found else value, line)
+    if file := member(folder, "scores"):
+        for id, (line, value) in entries(file).items():
+            for name, score in re.findall(rf"['\"](\w+)['\"]:\s*['\"]?{_TENSOR}", value):
+                scores[id][name] = file.number(score, line)
+    return scores
 
 
 def _ranks(folder: Path) -> list[Path]:
@@ -39,14 +45,6 @@ def _ranks(folder: Path) -> list[Path]:
     ]
     ranked = [path for path in found if re.fullmatch(r"[0-9]+best_recog", path.name) and any(path.glob("text*"))]
     return sorted(ranked, key=lambda path: (int(path.name.removesuffix("best_recog")), path))
-
-
-def _table(path: Path, source: Source) -> Iterator[tuple[Source, int, str, str]]:
-    for existing in [file for file in (path, path.with_suffix(".gz")) if file.is_file()][:1]:
-        file = Source(existing, source.name)
-        for line, content in read_lines(existing, source.language):
-            if fields := content.split():
-                yield file, line, fields[0], " ".join(fields[1:])
 
 
 def _holds(source: Source) -> tuple[Kind, ...]:

@@ -8,8 +8,7 @@ from typing import Annotated
 import msgspec
 
 from cascade.errors import unknown
-from cascade.formats import Format, Source
-from cascade.formats.alternatives import named, numbered
+from cascade.formats import Format, Source, said
 from cascade.records import Hypothesis, Kind, Text
 from cascade.textfile import first_lines, read_text
 
@@ -30,7 +29,7 @@ def read(source: Source) -> Iterator[Text]:
     if column != "input" and column not in _REFERENCE_COLUMNS:
         raise source.error(unknown("column", column, ("input", "output")))
     for number, entry in enumerate(_entries(source), 1):
-        segment = Text(**numbered(source, number) if entry.id is None else named(source, str(entry.id)))
+        segment = Text(**source.numbered(number) if entry.id is None else source.named(str(entry.id)))
         reference = None if entry.output is None else _clean(entry.output)
         if column == "input":
             segment = msgspec.structs.replace(segment, reference=reference)
@@ -38,7 +37,7 @@ def read(source: Source) -> Iterator[Text]:
         elif reference is None:
             raise source.error(f"entry {number} has no reference in 'output'")
         else:
-            yield segment.with_hypotheses([Hypothesis(reference)] if reference else [])
+            yield segment.with_hypotheses(said(reference))
 
 
 def _entries(source: Source) -> list[_Entry]:

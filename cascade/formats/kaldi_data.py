@@ -1,49 +1,41 @@
 """Kaldi data folders (`wav.scp`, `segments`, `text`, `utt2spk`), and a `text` file on its own."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from cascade.formats import Format, Source
+from cascade.formats import Format, Source, said
+from cascade.formats.kaldi_table import entries, member
 from cascade.formats.recordings import locate, read_span
-from cascade.records import Audio, Hypothesis, Kind, Text
+from cascade.records import Audio, Kind, Text
+from cascade.textfile import first_lines
+
+_UTTERANCE = re.compile(r"(?!\d{4}-\d\d-\d\d\b)(?=\S*\d{3})(?=\S*[a-zA-Z_]|\d+-\d+-)\w+[_-][\w.-]+(?!\S)")  # no date
 
 
-def _table(source: Source) -> dict[str, tuple[int, str]]:
-    """Each line's number and the rest of it, by its first field."""
-    table: dict[str, tuple[int, str]] = {}
-    for number, line in source.lines() if source.path.exists() else ():
-        if fields := line.split(maxsplit=1):
-            if fields[0] in table:
-                raise source.error(f"the id '{fields[0]}' is already used on line {table[fields[0]][0]}", number)
-            table[fields[0]] = number, "".join(fields[1:]).strip()
-    return table
-
-
-def _places(folder: Source, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+def _places(folder: Source, ids: Iterable[str]) -> dict[str, dict[str, Any]]:
     """Where each utterance is: as `segments` says, or else a recording of its own."""
-    segments = replace(folder, path=folder.path / "segments")
-    speakers = _table(replace(folder, path=folder.path / "utt2spk"))
     places: dict[str, dict[str, Any]] = {}
-    for id, (line, rest) in _table(segments).items():
-        if len(fields := rest.split()) not in (3, 4):
-            raise segments.error("expected an utterance, a recording, a start and an end", line)
-        start, end = read_span(segments, line, fields[1], None if fields[2] == "-1" else fields[2])
-        places[id] = {"document": fields[0], "start": start, "end": end}
-    shared = {"collection": folder.name, "language": folder.language}
+    if segments := member(folder, "segments"):
+        for id, (line, rest) in entries(segments).items():
+            if len(fields := rest.split()) not in (3, 4):
+                raise segments.error("expected an utterance, a recording, a start and an end", line)
+            start, end = read_span(segments, line, fields[1], None if fields[2] == "-1" else fields[2])
+            places[id] = {"document": fields[0], "start": start, "end": end}
+    speakers = entries(file) if (file := member(folder, "utt2spk")) else {}
     return {
-        id: {"id": id, "row": id, "speaker": speakers[id][1] if id in speakers else None, **shared, **place}
-        for id, place in (places or {id: {"document": id} for id in ids}).items()
+        id: folder.named(id, speaker=speakers[id][1] if id in speakers else None, **places.get(id, {}))
+        for id in places or ids
     }
 
 
 def _read_audio(folder: Source) -> Iterator[Audio]:
-    scp = replace(folder, path=folder.path / "wav.scp")
+    scp = folder.other(folder.path / "wav.scp")
     # Kaldi's paths start from the recipe's folder, which is usually two above the data folder.
     bases = [Path(), *folder.path.absolute().parents[:3]]
-    recordings = {id: locate(scp, name, line, bases) for id, (line, name) in _table(scp).items()}
-    for id, place in _places(folder, list(recordings)).items():
+    recordings = {id: locate(scp, name, line, bases) for id, (line, name) in entries(scp).items()}
+    for id, place in _places(folder, recordings).items():
         if place["document"] not in recordings:
             raise scp.error(f"has no recording '{place['document']}', which segments names for '{id}'")
         path, digest = recordings[place["document"]]
@@ -51,15 +43,20 @@ def _read_audio(folder: Source) -> Iterator[Audio]:
 
 
 def _read_text(source: Source) -> Iterator[Text]:
-    file = replace(source, path=source.path / source.options.get("column", "text")) if source.path.is_dir() else source
-    if not file.path.exists():
-        raise file.error("does not exist")
-    texts = _table(file)
-    places = _places(source, list(texts))
+    file = source.other(source.path / source.options.get("column", "text")) if source.path.is_dir() else source
+    texts = entries(file)
+    places = _places(source, texts)
     for id, (line, text) in texts.items():
         if id not in places:
             raise file.error(f"'{id}' is not in segments", line)
-        yield Text(**places[id], hypotheses=(Hypothesis(text),) if text else ())
+        yield Text(**places[id], hypotheses=said(text))
+
+
+def _holds_text(source: Source) -> Sequence[Kind]:
+    """ESPnet names its copies `text.tc.fr` or `hyp.text`, so any file is one if each line starts with a new id."""
+    lines = first_lines(source.path)
+    ids = {match[0] for line in lines if (match := _UTTERANCE.match(line[:200]))}
+    return ["text"] if source.path.name == "text" or len(ids) == len(lines) > 1 else []
 
 
 def _holds(source: Source) -> Sequence[Kind]:
@@ -76,11 +73,5 @@ FORMATS = (
         holds=_holds,
         options=("column",),
     ),
-    Format(
-        "kaldi-text",
-        ("",),
-        reads=("text",),
-        read=_read_text,
-        holds=lambda source: ["text"] if source.path.name == "text" else [],
-    ),
+    Format("kaldi-text", ("", "txt", "*"), reads=("text",), read=_read_text, holds=_holds_text),
 )

@@ -11,7 +11,7 @@ from itertools import groupby, islice, pairwise
 from msgspec.structs import replace
 
 from cascade.formats import Format, Source
-from cascade.formats.alternatives import check_size, key, lattice, named, node, number, spoken
+from cascade.formats.alternatives import check_size, key, lattice, node, spoken
 from cascade.lattices import as_text, last_node, posterior_scale
 from cascade.records import Arc, Kind, Lattice, Text
 from cascade.textfile import first_lines
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 _END = -1
 _RANKED = re.compile(r"(.+)-[0-9]+")
-_Block = tuple[int, str, list[tuple[int, list[str]]]]  # its line, its id, and its arcs' lines
+_Block = tuple[int, str, list[str]]  # its line, its id, and the lines of its arcs, which follow at once
 
 
 def read(source: Source) -> Iterator[Lattice | Text]:
@@ -33,9 +33,9 @@ def read(source: Source) -> Iterator[Lattice | Text]:
     for id, paths in lists:
         if source.kind == "text":
             hypotheses = (as_text(replace(path, acoustic_scale=scale)).best for path in paths)
-            yield Text(**named(source, id)).with_hypotheses(hypotheses)
+            yield Text(**source.named(id)).with_hypotheses(hypotheses)
         else:
-            yield replace(_union(paths, source), **named(source, id), acoustic_scale=scale)
+            yield replace(_union(paths, source), **source.named(id), acoustic_scale=scale)
 
 
 def write(lattices: Iterable[Lattice]) -> Iterator[str]:
@@ -54,7 +54,7 @@ def word_table(source: Source) -> dict[str, str] | None:
     """Words by their numbers, from the `words` option."""
     if "words" not in source.options:
         return None
-    table = Source(source.file("words"), source.name, language=source.language)
+    table = source.file("words")
     words: dict[str, str] = {}
     for line, content in table.lines():
         if len(fields := content.split()) not in (0, 2):
@@ -66,7 +66,7 @@ def word_table(source: Source) -> dict[str, str] | None:
 def acoustic_scale(source: Source, lists: Iterable[Sequence[Mapping[str, float]]]) -> float:
     """The option, or else the scale that n-best lists were made with: the one that best explains their order."""
     if "acoustic_scale" in source.options:
-        return number(source.options["acoustic_scale"], source, None)
+        return source.number(source.options["acoustic_scale"], None)
     steps = [
         (worse.get("acoustic", 0.0) - better.get("acoustic", 0.0), worse.get("lm", 0.0) - better.get("lm", 0.0))
         for scores in islice(lists, 100)
@@ -79,10 +79,11 @@ def acoustic_scale(source: Source, lists: Iterable[Sequence[Mapping[str, float]]
 def _lattices(source: Source) -> Iterator[Lattice]:
     words = word_table(source)
     scale = acoustic_scale(source, ())
-    frame = number(source.options.get("frame_shift", "0.01"), source, None)
+    frame = source.number(source.options.get("frame_shift", "0.01"), None)
     warned = False
     for first, id, lines in _blocks(source):
-        labels = [fields[3 if _transducer(fields) else 2] for _, fields in lines if len(fields) > 2]
+        parsed = [_arc(content.split(), source, line) for line, content in enumerate(lines, first + 1)]
+        labels = [arc.word for arc, _ in parsed if arc.end != _END]
         # Where every label is a number they are not words, and 0 is epsilon.
         numeric = all(label.isdigit() for label in labels) and (len(labels) > 3 or "0" in labels)
         if numeric and words is None and not warned:
@@ -90,8 +91,7 @@ def _lattices(source: Source) -> Iterator[Lattice]:
             warned = True
         table = words if all(label.isdigit() for label in labels) else None
         arcs, frames = [], []
-        for line, fields in lines:
-            arc, duration = _arc(fields, source, line)
+        for line, (arc, duration) in enumerate(parsed, first + 1):
             if table is not None and arc.end != _END and arc.word not in table:
                 raise source.error(f"the word table has no word {arc.word}", line)
             word = table.get(arc.word, "") if table is not None else "" if numeric and arc.word == "0" else arc.word
@@ -103,15 +103,15 @@ def _lattices(source: Source) -> Iterator[Lattice]:
             ends = ends[0], arcs.pop(finals[0]).start
             frames.pop(finals[0])
         times = _times(arcs, frames, ends[0], frame)
-        yield lattice(arcs, ends, times, source, first, **named(source, id), acoustic_scale=scale)
+        yield lattice(arcs, ends, times, source, first, **source.named(id), acoustic_scale=scale)
 
 
 def _blocks(source: Source) -> Iterator[_Block]:
     block: _Block | None = None
     for line, content in source.lines():
-        fields = content.split()
+        fields = content.split(maxsplit=2)
         if block and fields and fields[0].isdigit():
-            block[2].append((line, fields))
+            block[2].append(content)
             check_size(len(block[2]), source, line)
         elif fields and (len(fields) > 2 or (block and len(fields) > 1)):
             raise source.error("expected an utterance id, or an arc that starts with a node number", line)
@@ -139,7 +139,7 @@ def _arc(fields: list[str], source: Source, line: int) -> tuple[Arc, int]:
         end, word, weight = node(fields[1], source, line), fields[2], fields[3:]
     graph, acoustic, *states = [*(weight[0].split(",") if len(weight) == 1 else weight), "", ""]
     frames += sum(state.count("_") + 1 for state in states if state)
-    costs = number(acoustic or "0", source, line), number(graph or "0", source, line)
+    costs = source.number(acoustic or "0", line), source.number(graph or "0", line)
     return Arc(start, end, word, 0.0 - costs[0], 0.0 - costs[1]), frames
 
 
@@ -174,7 +174,7 @@ def _is_list(source: Source) -> bool:
     """Whether this is the output of lattice-to-nbest: single paths, with ids that end in their rank from 1."""
     previous, several = ("", 0), False
     for _, id, lines in _blocks(source):
-        starts = [fields[0] for _, fields in lines]
+        starts = [content.split()[0] for content in lines]
         if not _RANKED.fullmatch(id) or len(set(starts)) < len(starts):
             return False
         utterance, rank = id.rsplit("-", 1)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from cascade.formats import Format, Source
-from cascade.formats.alternatives import named, number, spoken
+from cascade.formats.alternatives import spoken
 from cascade.formats.kaldi_lattice import acoustic_scale, word_table
+from cascade.formats.kaldi_table import entries, member
 from cascade.records import Hypothesis, Kind, Text
 from cascade.textfile import first_lines
 
@@ -16,10 +17,10 @@ _TEXTS = ("words_text", "words", "text")
 def read(source: Source) -> Iterator[Text]:
     """The source is the file with the words, or the folder that also holds `ac_cost` and `lm_cost`."""
     folder = source.path.is_dir()
-    file = _member(source, _TEXTS) if folder else source
+    file = member(source, *_TEXTS) if folder else source
     if not file:
         raise source.error(f"holds none of {', '.join(_TEXTS)}")
-    files = {name: _member(source, (filename,)) for name, filename in _COSTS.items() if folder}
+    files = {name: member(source, filename) for name, filename in _COSTS.items() if folder}
     costs = {name: _costs(file) for name, file in files.items() if file}
     words = word_table(source)
 
@@ -33,31 +34,25 @@ def read(source: Source) -> Iterator[Text]:
             raise file.error(f"{error} is missing from the costs or the word table", line) from None
         return ranked[1], int(ranked[2]), Hypothesis(text, scores=scores)
 
-    entries = (entry(line, fields[0], fields[1:]) for line, content in file.lines() if (fields := content.split()))
+    found = (entry(line, key, labels.split()) for key, (line, labels) in entries(file).items())
     lists: dict[str, list[Hypothesis]] = {}
-    for id, _, hypothesis in sorted(entries, key=lambda entry: entry[1]):
+    for id, _, hypothesis in sorted(found, key=lambda entry: entry[1]):
         lists.setdefault(id, []).append(hypothesis)
     scale = acoustic_scale(source, ([hypothesis.scores for hypothesis in ranked] for ranked in lists.values()))
     for id, ranked in lists.items():
         for scores in filter(None, (hypothesis.scores for hypothesis in ranked)):
             scores["asr"] = scale * scores.get("acoustic", 0.0) + scores.get("lm", 0.0)
-        yield Text(**named(source, id)).with_hypotheses(ranked)
-
-
-def _member(source: Source, names: tuple[str, ...]) -> Source | None:
-    paths = (source.path / f"{name}{suffix}" for name in names for suffix in ("", ".txt", ".gz"))
-    return next((Source(path, source.name, language=source.language) for path in paths if path.is_file()), None)
+        yield Text(**source.named(id)).with_hypotheses(ranked)
 
 
 def _costs(file: Source) -> dict[str, float]:
-    rows = ((line, content.split()) for line, content in file.lines())
-    return {fields[0]: number(" ".join(fields[1:]), file, line) for line, fields in rows if fields}
+    return {id: file.number(cost, line) for id, (line, cost) in entries(file).items()}
 
 
 def _holds(source: Source) -> tuple[Kind, ...]:
     # The words alone look like any Kaldi text file whose ids end in numbers, so that file needs #format=kaldi-nbest.
-    file = _member(source, _TEXTS)
-    return ("text",) if file and _member(source, ("lm_cost",)) and first_lines(file.path) else ()
+    file = member(source, *_TEXTS)
+    return ("text",) if file and member(source, "lm_cost") and first_lines(file.path) else ()
 
 
 FORMATS = [Format("kaldi-nbest", ("/",), ("text",), read, _holds, options=("words", "acoustic_scale"))]

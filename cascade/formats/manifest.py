@@ -11,10 +11,10 @@ from typing import Any
 import msgspec
 
 from cascade.errors import CascadeError, unknown
-from cascade.formats import Format, Source
+from cascade.formats import Format, Source, said
 from cascade.formats.recordings import locate, read_span
 from cascade.languages import language_code
-from cascade.records import Audio, Hypothesis, Kind, Parallel, Segment, Text
+from cascade.records import Audio, Kind, Parallel, Segment, Text
 from cascade.table import column_name, find_header, read_table, text_cell
 from cascade.textfile import extension, first_lines
 from cascade.typedfile import Header
@@ -33,12 +33,14 @@ _ALIASES = {
     "duration": "duration",
 }
 _KNOWN = [*_ALIASES, *" ".join(_ALIASES.values()).split()]
+_NEEDS: dict[Kind, list[str]] = {"audio": ["audio"], "text": ["wanted"], "parallel": ["text", "translation"]}
 _OPTIONS = ("column", "source", "target")
+_JSON = ("jsonl", "json")
 _language_code = cache(language_code)
 
 
 def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
-    if extension(source.path) not in ("jsonl", "json"):
+    if extension(source.path) not in _JSON:
         yield from read_table(source.path, source.language, _known(source))
         return
     for number, line in source.lines():
@@ -56,7 +58,7 @@ def _known(source: Source) -> list[str]:
 
 def _header_columns(source: Source) -> list[str]:
     lines = first_lines(source.path)
-    if extension(source.path) in ("jsonl", "json"):
+    if extension(source.path) in _JSON:
         return list(next(_rows(source))[1]) if lines and lines[0].lstrip().startswith("{") else []
     found = find_header(lines, _known(source))
     return found[2] if found else []
@@ -78,15 +80,14 @@ def _roles(source: Source, columns: Sequence[str]) -> dict[str, str]:
 
 def _holds(source: Source) -> Sequence[Kind]:
     columns = _header_columns(source)
-    if extension(source.path) in ("txt", "json", "jsonl") and len(set(columns) & set(_known(source))) < (
-        2 if extension(source.path) == "txt" else 1
-    ):
+    known = len(set(columns) & set(_known(source)))
+    # These extensions are shared with other formats, so the header has to be unmistakable.
+    if extension(source.path) in _JSON and not known:
         return []
-    if extension(source.path) == "txt" and "\t" not in first_lines(source.path)[0]:
+    if extension(source.path) == "txt" and (known < 2 or not any("\t" in line for line in first_lines(source.path))):
         return []
     roles = _roles(source, columns)
-    needs: dict[Kind, set[str]] = {"audio": {"audio"}, "text": {"wanted"}, "parallel": {"text", "translation"}}
-    if not (kinds := [kind for kind, needed in needs.items() if needed <= roles.keys()]):
+    if not (kinds := [kind for kind, needed in _NEEDS.items() if roles.keys() >= set(needed)]):
         raise source.error("has no header with an 'audio' or a 'text' column", 1)
     return ["text"] if "column" in source.options else kinds
 
@@ -101,35 +102,28 @@ def _read(source: Source) -> Iterator[Segment]:
     seen: dict[str, int] = {}
     for index, (line, row) in enumerate(_rows(source), 1):
         cell = {role: row.get(column, "") for role, column in roles.items()}
-        for role in {"audio": ["audio"], "text": ["wanted"], "parallel": ["text", "translation"]}[source.kind]:
+        for role in _NEEDS[source.kind]:
             if roles[role] not in row or (role == "audio" and not cell[role]):
                 raise source.error(f"the row has no '{roles[role]}'", line)
         start, end = read_span(source, line, cell.get("start"), cell.get("end"), cell.get("duration"))
-        recording = PurePath(cell.get("audio", "").replace("\\", "/")).stem
+        recording = PurePath(cell["audio"].replace("\\", "/")).stem if "audio" in cell else ""
         if "id" in roles and not cell["id"]:
             raise source.error("the row has no id", line)
         id = cell.get("id") or (recording if start is None and recording not in seen else f"{recording}-{index}")
         id = id if "id" in roles or recording else str(index)
         if seen.setdefault(id, line) != line:
             raise source.error(f"the id '{id}' is already used on line {seen[id]}", line)
-        place: dict[str, Any] = {
-            "id": id,
-            "row": id,
-            "collection": source.name,
-            "document": cell.get("document") or (recording if recording and start is not None else id),
-            "language": source.language
-            or _language(source, cell.get("target_language" if translated else "language"), line),
-            "start": start,
-            "end": end,
-            "speaker": cell.get("speaker") or None,
-        }
+        spoken = source.language or _language(source, cell.get("target_language" if translated else "language"), line)
+        document = cell.get("document") or (recording if recording and start is not None else id)
+        speaker = cell.get("speaker") or None
+        place = source.named(id, document=document, language=spoken, start=start, end=end, speaker=speaker)
         if source.kind == "audio":
             path, digest = locate(source, cell["audio"], line, [source.path.parent / "clips"])
             yield Audio(**place, path=path, digest=digest)
         elif source.kind == "parallel":
             yield Parallel(**place, source=cell["text"], target=cell["translation"])
         else:
-            yield Text(**place, hypotheses=(Hypothesis(cell["wanted"]),) if cell["wanted"] else ())
+            yield Text(**place, hypotheses=said(cell["wanted"]))
 
 
 def _language(source: Source, name: str | None, line: int) -> str | None:
@@ -168,11 +162,11 @@ def _csv_line(cells: Iterable[str]) -> str:
     return line.getvalue()
 
 
-_KINDS: tuple[Kind, ...] = ("audio", "text", "parallel")
+_KINDS = tuple(_NEEDS)
 _READER: dict[str, Any] = {"reads": _KINDS, "read": _read, "holds": _holds, "header": _header, "options": _OPTIONS}
 
 FORMATS = (
     Format("tsv", ("tsv", "txt"), **_READER, writes=_KINDS, write=_writer(lambda c: "\t".join(c) + "\n"), unit="row"),
     Format("csv", ("csv",), **_READER, writes=_KINDS, write=_writer(_csv_line), unit="row"),
-    Format("json-manifest", ("jsonl", "json"), **_READER),
+    Format("json-manifest", _JSON, **_READER),
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from cascade.formats import Format, Source
-from cascade.formats.alternatives import node, number, numbered
+from cascade.formats.alternatives import node
 from cascade.nbest import main_score
 from cascade.records import Hypothesis, Kind, Text
 from cascade.textfile import first_lines
@@ -21,9 +21,9 @@ def read(source: Source) -> Iterator[Text]:
         if not expected <= sentence <= expected + _MAX_GAP:
             raise source.error(f"expected sentence {expected}, not {sentence}", lines[0])
         # A decoder writes nothing for an empty line, which must still keep its place.
-        yield from (Text(**numbered(source, skipped + 1)) for skipped in range(expected, sentence))
+        yield from (Text(**source.numbered(skipped + 1)) for skipped in range(expected, sentence))
         silent = hypotheses == (Hypothesis(""),)
-        yield Text(**numbered(source, sentence + 1)).with_hypotheses(() if silent else hypotheses)
+        yield Text(**source.numbered(sentence + 1)).with_hypotheses(() if silent else hypotheses)
         expected = sentence + 1
 
 
@@ -48,9 +48,9 @@ def _entry(line: str, at: int, source: Source) -> tuple[int, int, Hypothesis]:
             name, position = token[:-1], 0
         else:
             position += 1
-            scores[name if position == 1 else f"{name}_{position}"] = number(token, source, at)
+            scores[name if position == 1 else f"{name}_{position}"] = source.number(token, at)
     if len(fields) > 3 and fields[3]:
-        scores["total"] = number(fields[3], source, at)
+        scores["total"] = source.number(fields[3], at)
     text = " ".join(fields[1].replace("&#124;", "|").split())
     return node(fields[0], source, at), at, Hypothesis(text, scores=scores)
 

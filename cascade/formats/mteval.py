@@ -10,9 +10,9 @@ from html import unescape
 from unicodedata import normalize
 
 from cascade.errors import CascadeError
-from cascade.formats import Format, Source
+from cascade.formats import Format, Source, said
 from cascade.languages import language_code
-from cascade.records import Hypothesis, Text
+from cascade.records import Text
 from cascade.textfile import read_text
 
 _TAG = re.compile(r"<(/?(?:seg|doc|srcset|refset|tstset))(\s[^<>]{0,2000}|/)?>", re.IGNORECASE)
@@ -43,15 +43,8 @@ def _read(source: Source) -> Iterator[Text]:
             if closing is None or (closing is not tag and closing[1].lower() != "/seg"):
                 raise error("this <seg> is not closed", tag)
             inner = _ENTITY.sub(lambda entity: unescape(entity[0]), text[tag.end() : closing.start()])
-            words, count = normalize("NFC", " ".join(inner.splitlines()).strip()), count + 1
-            yield Text(
-                id=f"{source.name}-{count}",
-                document=document,
-                collection=source.name,
-                row=str(count),
-                language=language,
-                hypotheses=(Hypothesis(words),) if words else (),
-            )
+            words, count = normalize("NFC", " ".join(inner.splitlines())), count + 1
+            yield Text(**source.numbered(count, document=document, language=language), hypotheses=said(words))
     if not count:
         raise source.error("has no <seg> elements, so it is not a test set of IWSLT's kind", 1)
 

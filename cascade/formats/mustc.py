@@ -31,18 +31,8 @@ def _read(source: Source) -> Iterator[Audio]:
         talk = PurePath(entry["wav"]).stem
         id = f"{talk}_{counts[talk]}"
         counts[talk] += 1
-        yield Audio(
-            id=id,
-            document=talk,
-            collection=source.name,
-            row=id,
-            language=source.language,
-            start=start,
-            end=end,
-            speaker=str(entry["speaker_id"]) if entry.get("speaker_id") else None,
-            path=path,
-            digest=digest,
-        )
+        speaker = str(entry["speaker_id"]) if entry.get("speaker_id") else None
+        yield Audio(**source.named(id, document=talk), start=start, end=end, speaker=speaker, path=path, digest=digest)
 
 
 FORMATS = (Format("mustc", ("yaml", "yml"), reads=("audio",), read=_read),)

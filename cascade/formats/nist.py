@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from math import isfinite
 
 from cascade.errors import CascadeError
-from cascade.formats import Format, Source
+from cascade.formats import Format, Source, said
 from cascade.records import Hypothesis, Kind, Text, Word
 from cascade.textfile import extension, first_lines
 
@@ -16,7 +15,7 @@ _UTTERANCE = re.compile(r"\((?=[\w.-]*\d)(?=[\d.-]*[A-Za-z_]|\d+-\d+-)[\w.-]{1,2
 
 def read_trn(source: Source) -> Iterator[Text]:
     wsj = source.options.get("ids") == "wsj"
-    name, language, seen = source.name, source.language, set()
+    seen = set()
     for number, line in _lines(source):
         words, bracket, id = line.rpartition("(")
         if not bracket or not id.endswith(")") or not (id := id[:-1].strip()):
@@ -25,15 +24,7 @@ def read_trn(source: Source) -> Iterator[Text]:
             raise source.error(f"the id '{id}' is used twice", number)
         seen.add(id)
         speaker = id[:3].lower() if wsj else id.partition("-")[0] if "-" in id else id.partition("_")[0]
-        yield Text(
-            id=id,
-            document=id,
-            collection=name,
-            row=id,
-            language=language,
-            speaker=None if speaker == id else speaker,
-            hypotheses=(Hypothesis(words),) if (words := words.strip()) else (),
-        )
+        yield Text(**source.named(id), speaker=None if speaker == id else speaker, hypotheses=said(words))
 
 
 def read_stm(source: Source) -> Iterator[Text]:
@@ -42,26 +33,13 @@ def read_stm(source: Source) -> Iterator[Text]:
         if len(fields := line.split(maxsplit=5)) < 5:
             raise source.error("an stm line holds a file, a channel, a speaker, a start, an end and then words", number)
         file, channel, speaker, *_ = fields
-        start, end = (_number(source, number, field) for field in fields[3:5])
+        start, end = (source.number(field, number) for field in fields[3:5])
         if end < start:
             raise source.error(f"the segment ends at {end} s, before its start at {start} s", number)
         words = _LABELS.sub("", "".join(fields[5:]))
         segments = recordings.setdefault(file, [])
-        id = f"{file}-{len(segments) + 1}"
-        segments.append(
-            Text(
-                id=id,
-                document=file,
-                collection=source.name,
-                row=id,
-                language=source.language,
-                start=start,
-                end=end,
-                speaker=speaker,
-                channel=channel,
-                hypotheses=(Hypothesis(words),) if words else (),
-            )
-        )
+        place = source.named(f"{file}-{len(segments) + 1}", document=file, speaker=speaker, channel=channel)
+        segments.append(Text(**place, start=start, end=end, hypotheses=said(words)))
     for segments in recordings.values():
         yield from segments
 
@@ -76,23 +54,14 @@ def read_ctm(source: Source) -> Iterator[Text]:
         if mark := _ALTERNATION.get(fields[4].upper()):
             words.append(Word(mark))
             continue
-        start, duration = (_number(source, number, field) for field in fields[2:4])
-        confidence = _number(source, number, fields[5]) if fields[5:] and fields[5] not in ("NA", "<NA>") else None
+        start, duration = (source.number(field, number) for field in fields[2:4])
+        confidence = source.number(fields[5], number) if fields[5:] and fields[5] not in ("NA", "<NA>") else None
         words.append(Word(fields[4], start, round(start + duration, 6), confidence))
     for file, channels in tracks.items():
         for channel, words in channels.items():
             id, whole = file if len(channels) == 1 else f"{file}-{channel}", Word.merge("", words)
-            yield Text(
-                id=id,
-                document=file,
-                collection=source.name,
-                row=id,
-                language=source.language,
-                start=whole.start,
-                end=whole.end,
-                channel=channel,
-                hypotheses=(Hypothesis(" ".join(word.text for word in words), tuple(words)),),
-            )
+            place = source.named(id, document=file, channel=channel, start=whole.start, end=whole.end)
+            yield Text(**place, hypotheses=(Hypothesis(" ".join(word.text for word in words), tuple(words)),))
 
 
 def write_trn(rows: Iterable[Text]) -> Iterator[str]:
@@ -125,15 +94,6 @@ def write_ctm(segments: Iterable[Text]) -> Iterator[str]:
 
 def _lines(source: Source) -> Iterator[tuple[int, str]]:
     return ((number, text) for number, line in source.lines() if (text := line.strip()) and not line.startswith(";;"))
-
-
-def _number(source: Source, line: int, field: str) -> float:
-    try:
-        if isfinite(value := float(field.replace(",", "."))):
-            return value
-    except ValueError:
-        pass
-    raise source.error(f"'{field[:40]}' is not a number", line)
 
 
 def _span(segment: Text, format: str) -> Word:

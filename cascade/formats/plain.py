@@ -3,26 +3,18 @@
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 
-from cascade.formats import Format, Source
-from cascade.records import Hypothesis, Text
-from cascade.textfile import read_lines
+from cascade.formats import Format, Source, said
+from cascade.records import Text
 
 
 def _read(source: Source) -> Iterator[Text]:
     documents: Iterable[str] = repeat(source.name)
     if "documents" in source.options:
-        documents = [line.strip() for _, line in read_lines(source.file("documents"))]
+        documents = [line.strip() for _, line in source.file("documents").lines()]
         if len(documents) != (lines := sum(1 for _ in source.lines())):
             raise source.error(f"has {lines} lines but {source.options['documents']} has {len(documents)}")
     for (number, line), document in zip(source.lines(), documents, strict=False):
-        yield Text(
-            id=f"{source.name}-{number}",
-            document=document,
-            collection=source.name,
-            row=str(number),
-            language=source.language,
-            hypotheses=(Hypothesis(text),) if (text := line.strip()) else (),
-        )
+        yield Text(**source.numbered(number, document=document), hypotheses=said(line))
 
 
 def _write(rows: Iterable[Text]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from cascade.formats import Format, Source
-from cascade.formats.alternatives import check_size, lattice, node, number, numbered, spoken
+from cascade.formats.alternatives import check_size, lattice, node, spoken
 from cascade.lattices import leaving, posterior_scale, weights
 from cascade.records import Arc, Kind, Lattice
 from cascade.textfile import first_lines
@@ -16,7 +16,7 @@ _TOKEN = re.compile(rf"[\s,]*+(?:{_ARC}|(.))")
 def read(source: Source) -> Iterator[Lattice]:
     for line, content in source.lines():
         arcs, nodes = _parse(content.strip(), source, line)
-        yield lattice(arcs, (0, nodes), (), source, line, **numbered(source, line))
+        yield lattice(arcs, (0, nodes), (), source, line, **source.numbered(line))
 
 
 def write(lattices: Iterable[Lattice]) -> Iterator[str]:
@@ -39,7 +39,7 @@ def _parse(content: str, source: Source, line: int) -> tuple[list[Arc], int]:
         if values is not None and depth == 2:
             *scores, distance = values.strip().removesuffix(",").split(",")
             word = spoken(re.sub(r"\\(.)", r"\1", double if single is None else single))
-            score = sum(number(score, source, line) for score in scores)
+            score = sum(source.number(score, line) for score in scores)
             arcs.append(Arc(nodes, nodes + node(distance.strip(), source, line), word, score))
         elif other == "(" and (depth == 1 or token.end() == 1):
             depth += 1

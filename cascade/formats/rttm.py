@@ -1,7 +1,6 @@
 """NIST's RTTM: who spoke when, a turn a line."""
 
 from collections.abc import Iterable, Iterator
-from math import isfinite
 
 from msgspec.structs import replace
 
@@ -20,17 +19,15 @@ def read(source: Source) -> Iterator[Text]:
         fields = line.split()
         if not fields or fields[0].startswith((";", "#")) or (fields[0] != "SPEAKER" and "<NA>" in fields):
             continue  # RTTM also has lines for words, noises and facts about speakers
-        try:
-            kind, file, channel, *times, _, _, speaker = fields[:8]
-            start, duration = (float(time.replace(",", ".")) for time in times)
-        except ValueError:
-            raise source.error(f"an RTTM line holds {_FIELDS}", number) from None
-        if kind.upper() != "SPEAKER" or not isfinite(start + duration) or min(start, duration) < 0:
-            raise source.error(f"an RTTM line holds {_FIELDS}, with times from 0", number)
+        if len(fields) < 8 or fields[0].upper() != "SPEAKER":
+            raise source.error(f"an RTTM line holds {_FIELDS}", number)
+        _, file, channel, *times, _, _, speaker = fields[:8]
+        start, duration = (source.number(time, number) for time in times)
+        if min(start, duration) < 0:
+            raise source.error("a start or a duration is below 0", number)
         listed = recordings.setdefault(file, [])
-        id, end = f"{file}-{len(listed) + 1}", round(start + duration, 3)
-        place = Text(id=id, row=id, document=file, collection=source.name, channel=channel)
-        listed.append(replace(place, start=start, end=end, speaker=speaker))
+        place = source.named(f"{file}-{len(listed) + 1}", document=file, channel=channel, speaker=speaker)
+        listed.append(Text(**place, start=start, end=round(start + duration, 3)))
     for listed in recordings.values():
         yield from listed
 

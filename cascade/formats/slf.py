@@ -4,11 +4,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from cascade.formats import Format, Source
-from cascade.formats.alternatives import check_size, key, lattice, named, node, number, spoken
+from cascade.formats.alternatives import check_size, key, lattice, node, spoken
 from cascade.lattices import last_node
 from cascade.records import Arc, Kind, Lattice
 from cascade.textfile import extension, first_lines, stem
@@ -25,13 +25,14 @@ _Line = tuple[int, dict[str, str]]
 class _Parts:
     line: int = 1
     header: dict[str, tuple[str, int]] = field(default_factory=dict)
+    sizes: dict[str, int] = field(default_factory=dict)
     nodes: list[_Line] = field(default_factory=list)
     links: list[_Line] = field(default_factory=list)
 
 
 def read(source: Source) -> Iterator[Lattice]:
     for path in _files(source.path) if source.path.is_dir() else [source.path]:
-        file = replace(source, path=path)
+        file = source.other(path)
         for count, parts in enumerate(_split(file), 1):
             name = stem(path) if source.path.is_dir() else source.name
             yield _lattice(parts, name if count == 1 else f"{name}-{count}", file)
@@ -56,16 +57,18 @@ def _split(source: Source) -> Iterator[_Parts]:
             continue
         fields = _fields(content, source, line)
         if "I" in fields or "J" in fields:
-            lines = parts.links if "J" in fields else parts.nodes
+            size, lines = ("L", parts.links) if "J" in fields else ("N", parts.nodes)
             lines.append((line, fields))
-            check_size(len(lines), source, line)
+            if len(lines) > parts.sizes.get(size, 0):
+                raise source.error("the lattice has more nodes or links than the N= and L= above them say", line)
             continue
         if parts.nodes or parts.links:
             yield parts
             parts = _Parts(line)
         parts.header.update((name, (value, line)) for name, value in fields.items())
         for size in fields.keys() & {"N", "L"}:
-            check_size(node(fields[size], source, line), source, line)
+            parts.sizes[size] = node(fields[size], source, line)
+            check_size(parts.sizes[size], source, line)
     yield parts
 
 
@@ -82,11 +85,11 @@ def _fields(content: str, source: Source, line: int) -> dict[str, str]:
 
 def _lattice(parts: _Parts, name: str, source: Source) -> Lattice:
     def setting(name: str, default: float) -> float:
-        return number(parts.header[name][0], source, parts.header[name][1]) if name in parts.header else default
+        return source.number(parts.header[name][0], parts.header[name][1]) if name in parts.header else default
 
     if "S" in parts.header:
         raise source.error("sub-lattices are not supported; expand them first", parts.header["S"][1])
-    if (setting("N", -1), setting("L", -1)) != (len(parts.nodes), len(parts.links)):
+    if parts.sizes != {"N": len(parts.nodes), "L": len(parts.links)}:
         found = f"{len(parts.nodes)} nodes and {len(parts.links)} links"
         raise source.error(f"the lattice has {found}, which is not what its N= and L= say", parts.line)
     base, tick = setting("base", math.e), setting("tscale", 1.0)
@@ -96,11 +99,11 @@ def _lattice(parts: _Parts, name: str, source: Source) -> Lattice:
     def score(fields: dict[str, str], name: str, line: int) -> float:
         if name not in fields:
             return 0.0
-        value = number(fields[name], source, line)
+        value = source.number(fields[name], line)
         return value * math.log(base) if base else math.log(max(value, 1e-300))
 
     nodes = {node(fields["I"], source, line): (line, fields) for line, fields in parts.nodes}
-    times = {n: tick * number(fields["t"], source, line) for n, (line, fields) in nodes.items() if "t" in fields}
+    times = {n: tick * source.number(fields["t"], line) for n, (line, fields) in nodes.items() if "t" in fields}
     lm_scale, pronunciation_scale = setting("lmscale", 1.0), setting("prscale", 1.0)
     arcs = []
     for line, fields in parts.links:
@@ -132,7 +135,7 @@ def _lattice(parts: _Parts, name: str, source: Source) -> Lattice:
         times if timed else (),
         source,
         parts.line,
-        **named(source, id),
+        **source.named(id),
         acoustic_scale=setting("acscale", 1.0),
         lm_scale=lm_scale,
         word_penalty=setting("wdpenalty", 0.0) * math.log(base or math.e),

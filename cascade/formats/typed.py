@@ -7,13 +7,17 @@ import msgspec
 from msgspec.structs import replace
 
 from cascade.formats import Format, Source
+from cascade.formats.alternatives import check_size, lattice
 from cascade.formats.recordings import locate
+from cascade.lattices import last_node
 from cascade.records import RECORDS, Audio, Cue, Hypothesis, Kind, Lattice, Record, Segment, Text
-from cascade.rows import cue_text
-from cascade.textfile import first_lines
+from cascade.subtitling import as_text
+from cascade.textfile import first_lines, read_lines
 from cascade.typedfile import VERSION, Header, encode
 
 T = TypeVar("T")
+
+MAX_RECORD = 256 << 20  # characters; one line may hold the largest lattice, or the scores of a whole corpus
 
 
 def _decode(source: Source, line: str, number: int, type: type[T]) -> T:
@@ -24,7 +28,9 @@ def _decode(source: Source, line: str, number: int, type: type[T]) -> T:
 
 
 def _stated(source: Source) -> Header:
-    header = _decode(source, first_lines(source.path)[0], 1, Header)
+    header = _decode(source, "".join(first_lines(source.path)[:1]), 1, Header)
+    if header.kind not in RECORDS:
+        raise source.error(f"a {header.kind} is a folder, not a typed file", 1)
     if header.version > VERSION:
         raise source.error(f"has format version {header.version}; upgrade Cascade, which reads up to {VERSION}", 1)
     return header
@@ -40,7 +46,7 @@ def _holds(source: Source) -> Sequence[Kind]:
 
 def _read(source: Source) -> Iterator[Record]:
     type = RECORDS[_stated(source).kind]
-    lines = ((number, line) for number, line in source.lines() if line.strip())
+    lines = ((number, line) for number, line in read_lines(source.path, source.language, MAX_RECORD) if line.strip())
     next(lines)
     for number, line in lines:
         record = _decode(source, line, number, type)
@@ -50,12 +56,23 @@ def _read(source: Source) -> Iterator[Record]:
             path, digest = locate(source, record.path, number)
             record = replace(record, path=path, digest=digest)
         elif isinstance(record, Cue) and source.kind == "text":
-            record = cue_text(record)
+            record = as_text(record)
         elif isinstance(record, Text):
             record = replace(record, hypotheses=tuple(_follow_text(h) for h in record.hypotheses))
-        elif isinstance(record, Lattice) and not all(0 <= arc.start < arc.end for arc in record.arcs):
-            raise source.error("an arc does not lead from a lower node to a higher one", number)
+        elif isinstance(record, Lattice):
+            record = _in_order(record, source, number)
         yield record
+
+
+def _in_order(graph: Lattice, source: Source, line: int) -> Lattice:
+    """Stages rely on the order of a lattice's arcs and nodes, which someone else's program may not keep."""
+    check_size(len(graph.arcs), source, line)
+    if not all(0 <= arc.start < arc.end for arc in graph.arcs):
+        raise source.error("an arc does not lead from a lower node to a higher one", line)
+    if 0 < len(graph.times) <= (last := last_node(graph)):
+        raise source.error(f"the lattice has {last + 1} nodes but {len(graph.times)} times", line)
+    ordered = lattice(graph.arcs, (0, last_node(graph)), graph.times, source, line, id=graph.id)
+    return replace(graph, arcs=ordered.arcs, times=ordered.times)
 
 
 def _follow_text(hypothesis: Hypothesis) -> Hypothesis:

@@ -5,10 +5,10 @@ import pytest
 from graphs import random_lattice, sentences
 from support import data, write
 
+import cascade
 from cascade import CascadeError
 from cascade.inputs import load
 from cascade.lattices import as_text
-from cascade.outputs import export
 
 AWKWARD = ("a", "l'été", "'em", '"x"', "a\\b", "(,)", "W=1", "7", "")
 SLF = "VERSION=1.0\nN=2 L=1\nI=0\nI=1\nJ=0 S=0 E=1 W=a\n"
@@ -21,7 +21,7 @@ def read(path):
 @pytest.mark.parametrize("name", ["out.slf", "out.lat", "out.plf", "out.slf.gz"])
 def test_a_round_trip_keeps_every_sentence_and_its_score(name, tmp_path):
     lattices = [random_lattice(seed, AWKWARD, timed=True) for seed in range(60)]
-    export(load(lattices, "lattice"), tmp_path / name)
+    cascade.convert(lattices, tmp_path / name)
     for before, after in zip(lattices, read(tmp_path / name), strict=True):
         assert sentences(after) == pytest.approx(sentences(before))
         if "slf" in name:

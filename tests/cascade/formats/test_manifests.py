@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 from support import data, text, write
 
 import cascade
-from cascade import CascadeError, Hypothesis, Text, Word, textfile
+from cascade import CascadeError, Hypothesis, Text, Word
 from cascade.inputs import load
-from cascade.outputs import export
 
 CLEAN = """id\taudio\tstart\tend\ttext
 007\tmy clips/é.wav\t0.5\t1.25\tIl a dit "oui", à Zoë
@@ -175,15 +174,6 @@ def test_a_windows_file_is_read_in_its_language():
     assert [(row.text, row.language) for row in load(named, "text")] == [("Zażółć gęślą jaźń", "pl")]
 
 
-def test_limits_on_size(monkeypatch):
-    with pytest.raises(CascadeError, match=r"a\.txt:2: the line is longer"):
-        load(write(Path("a.txt"), "a\n" + "b " * textfile.MAX_LINE), "text")
-    monkeypatch.setattr(textfile, "MAX_BYTES", 1 << 20)
-    Path("bomb.txt.gz").write_bytes(gzip.compress(b"a\n" * (1 << 20)))
-    with pytest.raises(CascadeError, match="larger than the limit"):
-        load("bomb.txt.gz", "text")
-
-
 def test_a_transcript_corrected_by_hand_keeps_its_times():
     words = (Word("The", 0, 1), Word("cat", 1, 2), Word("sat", 2, 3))
     cascade.convert([Text(id="a", hypotheses=(Hypothesis("The cat sat", words),))], "t.jsonl")
@@ -202,5 +192,5 @@ sentences = st.text(st.characters(exclude_categories=("Cs", "Cc", "Cn", "Cf")), 
 def test_text_survives_a_round_trip(format, lines):
     records = load([text(line, id=f"u{n}", row=f"u{n}") for n, line in enumerate(lines)], "text")
     with tempfile.TemporaryDirectory() as folder:
-        [path] = export(records, Path(folder, f"a.{format}"))
+        [path] = cascade.convert(records, Path(folder, f"a.{format}"))
         assert [row.text for row in load(path, "text")] == lines

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import data, write
 
+import cascade
 from cascade import CascadeError, Hypothesis, Text
 from cascade.inputs import load
 from cascade.lattices import as_text
-from cascade.outputs import export
 
 
 def lists(path, **options):
@@ -42,7 +42,7 @@ def test_moses_round_trip(tmp_path_factory, texts, score):
         for n, row in enumerate(texts)
     ]
     path = tmp_path_factory.getbasetemp() / "round-trip.nbest"
-    export(load(rows, "text"), path)
+    cascade.convert(rows, path)
     assert [row.hypotheses for row in load(path, "text")] == [row.hypotheses for row in rows]
 
 

@@ -56,7 +56,7 @@ def test_text_without_times_is_refused(tmp_path):
         ("a.trn", "a (1)\nb\n", ":2: a trn line ends with its id"),
         ("a.trn", "a (1)\nb (1)\n", ":2: the id '1' is used twice"),
         ("a.stm", ";; comment\nf 1 s 2 1 a\n", ":2: the segment ends"),
-        ("a.ctm", "f 1 nan 1 a\n", ":1: 'nan' is not a number"),
+        ("a.ctm", "f 1 nan 1 a\n", ":1: expected a finite number, not 'nan'"),
     ],
 )
 def test_mistakes(tmp_path, name, content, message):

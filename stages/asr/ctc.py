@@ -19,7 +19,7 @@ from ..glossary import read_glossary
 from .ctc_fusion import Fusion
 
 if TYPE_CHECKING:
-    from .graph import Array
+    from ..runtime.graph import Array
 
 ENGLISH = Model("facebook/wav2vec2-base-960h")
 _LATTICE_BEAM = 18.0

@@ -11,7 +11,7 @@ from cascade import models
 from cascade.audio import RATE, Samples
 from cascade.errors import CascadeError, require_extra
 
-from .graph import Array, Graph, open_session
+from ..runtime.graph import Array, Graph, open_session
 
 _GELU_LOWEST = -0.17
 _PARAMETRISED = ("parametrizations.weight.original0", "parametrizations.weight.original1")

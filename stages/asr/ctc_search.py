@@ -15,7 +15,7 @@ import numpy as np
 from cascade.lattices import arrange
 from cascade.records import Arc
 
-from .graph import Array
+from ..runtime.graph import Array
 
 _UNLIKELY = 1e-6  # a letter below this in a frame is not tried
 _BEAM = 1e-8  # nor is a spelling kept that has less than this share of the best one's probability

@@ -10,7 +10,7 @@ from cascade.context import Context
 from cascade.devices import pick_device
 from cascade.models import settings
 
-from ..training.batches import batch_by_size
+from ..runtime.batches import batch_by_size
 from .conversion import prepare
 from .directions import Direction
 from .pieces import Pieces

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from ctranslate2 import specs
 
-from ..ct2_layers import fill_blocks
+from ..runtime.ct2_layers import fill_blocks
 
 _ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "gelu_new": "GELUTanh", "swish": "SWISH", "silu": "SWISH"}
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..asr.graph import Array, open_session
-from ..beams import Search
+from ..runtime.beams import Search
+from ..runtime.graph import Array, open_session
 from .search import Found, Request
 
 _START, _END, _UNKNOWN = 0, 1, 2

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..asr.graph import Array, Graph, quantize
+from ..runtime.graph import Array, Graph, quantize
 
 
 def write_graphs(config: dict[str, Any], tensors: dict[str, Array], size: int, folder: Path) -> None:

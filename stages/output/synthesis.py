@@ -12,7 +12,7 @@ from piper import PiperConfig, PiperVoice, SynthesisConfig
 from cascade.audio import Samples
 from cascade.errors import CascadeError
 
-from ..asr.graph import open_session
+from ..runtime.graph import open_session
 from .voices import voice_file
 
 RATE = 22_050

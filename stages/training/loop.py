@@ -13,8 +13,8 @@ import torch
 from cascade.errors import CascadeError
 from cascade.progress import progress_bar
 
+from ..runtime.batches import batch_by_size
 from . import checkpoints
-from .batches import batch_by_size
 from .budget import Budget
 from .checkpoints import State
 

@@ -11,8 +11,8 @@ from safetensors.numpy import load_file
 from cascade.context import Context
 from cascade.devices import compute_type, pick_device
 
-from ..asr.graph import log_softmax
-from .batches import batch_by_size
+from ..runtime.batches import batch_by_size
+from ..runtime.graph import log_softmax
 from .windows import Window, Windows
 
 Scores = NDArray[np.float32]

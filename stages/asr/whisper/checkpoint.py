@@ -6,7 +6,7 @@ import numpy as np
 
 from cascade import CascadeError, models
 
-from ..graph import Array
+from ...runtime.graph import Array
 
 
 class Checkpoint:

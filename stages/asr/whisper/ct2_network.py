@@ -14,8 +14,8 @@ from cascade import CascadeError, models
 from cascade.devices import compute_type
 
 from ...audio.detector import Span
-from ...ct2_layers import fill, fill_blocks
-from ..graph import Array
+from ...runtime.ct2_layers import fill, fill_blocks
+from ...runtime.graph import Array
 from .checkpoint import Checkpoint
 from .features import FRAME_RATE, log_mel
 from .network import Clip, Decoding, Request

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..graph import Array, Graph, quantize
+from ...runtime.graph import Array, Graph, quantize
 from .checkpoint import Checkpoint, Weights
 
 _FLOAT = 1  # ONNX's code for the type

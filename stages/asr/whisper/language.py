@@ -11,7 +11,7 @@ import numpy as np
 from cascade.audio import Recording
 
 from ...audio.detector import Span, find_speech
-from ..graph import Array
+from ...runtime.graph import Array
 from .network import Clip, Network
 
 _SAMPLES, _SAMPLE_SECONDS = 5, 20.0

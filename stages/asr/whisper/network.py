@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from cascade.audio import RATE, Samples
 
 from ...audio.detector import Span
-from ..graph import Array
+from ...runtime.graph import Array
 
 
 @dataclass(frozen=True)

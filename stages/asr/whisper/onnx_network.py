@@ -10,8 +10,8 @@ from cascade import models
 from cascade.audio import RATE
 
 from ...audio.detector import Span
-from ...beams import Beam, Search
-from ..graph import Array, log_softmax, open_session
+from ...runtime.beams import Beam, Search
+from ...runtime.graph import Array, log_softmax, open_session
 from .checkpoint import Checkpoint
 from .features import FRAME_RATE, FRAMES, log_mel
 from .graphs import write_graphs

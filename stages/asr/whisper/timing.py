@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...audio.detector import Span
-from ..graph import Array
+from ...runtime.graph import Array
 
 _SHORTEST = 0.02
 _SNAP = 0.5  # the first word after a pause starts with its speech, if it comes this near

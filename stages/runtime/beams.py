@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from .asr.graph import Array
+    from .graph import Array
 
 
 class Beam(NamedTuple):

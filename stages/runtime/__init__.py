@@ -1,0 +1,1 @@
+"""What the neural stages share: ONNX graphs, CTranslate2's layers, batches and beam search."""

@@ -4,6 +4,7 @@ _H = f"(?P<h>{HOUR_12})"
 _M = r"(?P<m>#[1-5]\d|(?:oh|o|#0) #[1-9])"
 _HALF_OF_DAY = r"(?P<period>[ap] m|[ap]m(?! i )|[ap]\.m\.?)"
 _MINUTES = "(?:minutes?|mins?)"
+_TO = "(?:to|till|before)"
 _OCLOCK = "(?:o'clock|oclock|o clock)"
 
 GRAMMAR = Grammar(
@@ -33,6 +34,7 @@ GRAMMAR = Grammar(
     point="point",
     zero="oh|o",
     letters="[b-hj-np-ru-z]",
+    labels="room|suite|apartment|extension|flight|gate|bus|route|highway|interstate|page|model",
     repeats={"double": 2, "triple": 3},
     minus="minus|negative",
     before_minus="of|to|at|is|was|were|be|from|about|around|a|than|equals|it's",
@@ -45,7 +47,7 @@ GRAMMAR = Grammar(
         Currency("$", r"(?:(?:united states|us|u s|u\.s\.) )?dollars?"),
         Currency("€", "euros?"),
         Currency("¥", "yen"),
-        Currency("£", "pounds? sterling|british pounds?|pounds?(?= (?:and )?#\\d+ (?:pence|penny))"),
+        Currency("£", "pounds? sterling|british pounds?|pounds?(?= (?:and )?#\\d+ (?:pence|penny)| #\\d\\d $)"),
         Currency("", "rupees?|yuan|pesos?|francs?|rubles?|roubles?"),
     ),
     cents="cents?|pence|penny",
@@ -53,13 +55,14 @@ GRAMMAR = Grammar(
     after_cents="in|for|per|each|a|an|on|at|to|or|and|but",
     measures=(
         r"(?:square |cubic )?(?:(?:kilo|deci|centi|milli|micro|nano|mega|giga|tera|peta) ?)?"
-        r"(?:met(?:er|re)|lit(?:er|re)|gram|watt|volt|amp(?:ere)?|hertz|joule|lumen|byte|ohm|pascal"
+        r"(?:met(?:er|re)|lit(?:er|re)|gram|watt|volt|amp(?:ere)?|hertz|joule|lumen|sievert|becquerel|byte|ohm|pascal"
         r"|(?<! )(?:bit|second|ton|pixel|bar|calorie|newton|siemens))s?(?: hours?)?"
-        r"|kilos|decibels|hectares?|(?:square|cubic) (?:foot|feet|inch(?:es)?|miles?|yards?)|miles per hour"
-        r"|degrees (?:celsius|fahrenheit|centigrade)|kelvin|basis points|c c"
+        r"|kilos|microns|decibels|hectares?|(?:square|cubic) (?:foot|feet|inch(?:es)?|miles?|yards?)|miles per hour"
+        r"|degrees (?:celsius|fahrenheit|centigrade)|kelvin|basis points|c c|[kcm]m|[km]g|ml|[kmgt]b|[kmg]?hz|kwh?|mph"
     ),
     everyday=(
         r"(?:hour|minute|second|mile|yard|pound|ounce|ton|tonne|degree|acre|gallon|bit|calorie|knot|bar|newton)s?"
+        r"|days|weeks|months|years|pints?|quarts?|barrels?|carats?|fathoms?|furlongs?|bushels?"
         r"|horsepower|astronomical units?|light years?|nautical miles?|foot|feet|inch(?:es)?|per (?:square |cubic )?\w+"
     ),
     months="january february march april may june july august september october november december",
@@ -72,12 +75,13 @@ GRAMMAR = Grammar(
         f"{_H}(?: {_M}| {_OCLOCK})? {_HALF_OF_DAY}",
         f"{_H} {_OCLOCK}",
         f"(?:a )?(?P<m>/[24]|{MINUTE})(?: {_MINUTES})? past {_H}(?: {_OCLOCK})?(?: {_HALF_OF_DAY})?",
-        f"(?:a )?(?P<to>/4|{MINUTE}(?= {_MINUTES}))(?: {_MINUTES})? to {_H} (?:{_OCLOCK}|{_HALF_OF_DAY})",
+        f"(?:a )?(?P<to>/4|{MINUTE}(?= {_MINUTES}))(?: {_MINUTES})? {_TO} {_H} (?:{_OCLOCK}|{_HALF_OF_DAY})",
     ),
     doubtful_clocks=(
         f"{_H} {_M}",
-        f"(?:a )?(?P<to>/4) to {_H}",
-        f"(?P<to>{MINUTE}) {_MINUTES} to {_H}",
+        f"(?:a )?(?P<m>/4|{MINUTE})(?: {_MINUTES})? after {_H}",
+        f"(?:a )?(?P<to>/4) {_TO} {_H}",
+        f"(?P<to>{MINUTE}) {_MINUTES} {_TO} {_H}",
         f"(?P<to>#(?:5|10|20|25)) to {_H} {_HALF_OF_DAY}(?! \\w)",
     ),
     before_clock="at|until|till|it's|before|after",

@@ -59,6 +59,7 @@ class Grammar:
     zero: str = NEVER  # other names for the digit
     repeats: Mapping[str, int] = field(default_factory=dict)
     letters: str = NEVER  # those that are no words
+    labels: str = NEVER  # words after which "two fifteen" is one number
     plus: str = "plus"
     minus: str
     before_minus: str = NEVER  # words after which it is a sign

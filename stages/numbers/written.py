@@ -1,14 +1,20 @@
 """Spoken numbers to digits."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from cascade import Word
 from cascade.marks import peel
 
+from .amounts import amount_rules
 from .clause import Clause
+from .codes import code_rules
+from .dates import clock_rules, date_rules
+from .grammar import Grammar
 from .numerals import numerals
-from .rules import Found, Style, rules
+from .rules import Found, Style, Writer
 
 _LEAD = 3  # words that a pattern may have before its first number
 
@@ -40,6 +46,13 @@ def _clauses(peeled: Sequence[tuple[str, str, str]]) -> Iterator[tuple[int, int]
             first = n
 
 
+@cache
+def _rules(grammar: Grammar) -> list[tuple[re.Pattern[str], Writer]]:
+    """In the order in which they are tried."""
+    kinds = (clock_rules, code_rules, date_rules, amount_rules)
+    return [(re.compile(f"(?:{pattern})(?= )"), writer) for kind in kinds for pattern, writer in kind(grammar)]
+
+
 def _edits(clause: Clause, style: Style) -> Iterator[tuple[int, int, str]]:
     """Spans of words, each with what to write for it."""
     tokens, done = clause.tokens, 0
@@ -47,7 +60,7 @@ def _edits(clause: Clause, style: Style) -> Iterator[tuple[int, int, str]]:
     for start in sorted(starts):
         if start < done or tokens[start].start % 1:
             continue
-        for pattern, write in rules(clause.grammar):
+        for pattern, write in _rules(clause.grammar):
             if not (match := pattern.match(clause.text, clause.offsets[start])) or not match[0]:
                 continue
             end = bisect_left(clause.offsets, match.end())

@@ -35,6 +35,12 @@ en | it weighs two kilograms | it weighs 2 kilograms
 en | double oh seven caught h one n one | 007 caught h 1 n 1
 en | "Twenty-five," he said (three hundred). | "25," he said (300).
 en | Come at five pm. | Come at 5:00 p.m.
+en | call one eight hundred five five five twelve twelve now | call 18005551212 now
+en | room two fifteen has version two point one point three | room 215 has version 2.1.3
+en | two fifty kilogram bags at one twenty volts | two 50 kilogram bags at 120 volts
+en | at a quarter after nine on fifth may twenty twenty | at 9:15 on 5th may 2020
+en | it was five pounds fifty | it was £5.50
+en | in june nineteen oh four it ran five km | in june 1904 it ran 5 km
 en | ON MAY TWENTY FIRST | ON MAY 21ST
 fr | quatre-vingt-dix-sept ou nonante-neuf | 97 ou 99
 fr | le premier mai mille neuf cent quatre-vingt-quatre | le 1er mai 1984

@@ -7,8 +7,8 @@ from cascade import CorpusStage, Hypothesis, Lattice, Records, Text
 from cascade.languages import join_words
 from cascade.marks import bare, peel
 from cascade.scoring.align import align
-from cascade.scoring.metric import Side
 from cascade.scoring.pairing import pair_texts
+from cascade.scoring.sides import Side
 from cascade.typedfile import Header
 
 

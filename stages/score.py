@@ -4,8 +4,9 @@ from typing import Annotated, Any
 
 from cascade import Audio, CascadeError, CorpusStage, Cue, Lattice, Records, Score, Text
 from cascade.scoring.api import check, find_metric, measure
-from cascade.scoring.metric import Metric, Side
+from cascade.scoring.metric import Metric
 from cascade.scoring.normalise import Normaliser
+from cascade.scoring.sides import Side
 from cascade.typedfile import Header
 
 

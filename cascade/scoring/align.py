@@ -59,10 +59,14 @@ def backwards(fill: Callable[[T, Sequence[W]], list[T]], first: T, words: Sequen
     yield first
 
 
+def check_length(*sides: Sequence[Hashable]) -> None:
+    if (longest := max(map(len, sides))) > MAX_TOKENS:
+        raise CascadeError(f"{longest:,} tokens in one piece are too many to align; the limit is {MAX_TOKENS:,}")
+
+
 def positions(reference: Sequence[W], hypothesis: Sequence[W], bits: int = 1, width: int = 1) -> dict[W, int]:
     """For each word of the reference, a number with `bits` set at each place where the hypothesis has it."""
-    if (longest := max(len(reference), len(hypothesis))) > MAX_TOKENS:
-        raise CascadeError(f"{longest:,} tokens in one piece are too many to align; the limit is {MAX_TOKENS:,}")
+    check_length(reference, hypothesis)
     found = dict.fromkeys(reference, 0)
     for word in hypothesis:
         if word in found:

@@ -13,7 +13,9 @@ from cascade import __version__, registry
 from cascade.errors import CascadeError
 from cascade.options import configure
 from cascade.records import Record, Score, Text
-from cascade.scoring.metric import Metric, Side
+from cascade.scoring.metric import Metric, TextMetric
+from cascade.scoring.mismatch import warn_of_mismatch
+from cascade.scoring.sides import Side
 from cascade.typedfile import Records
 
 log = logging.getLogger(__name__)
@@ -68,15 +70,16 @@ def measure(name: str, metric: Metric[Any, Any], system: Side, references: Seque
     pairs = metric.pair(system, references, resegment)
     if not pairs:
         raise CascadeError("holds nothing to score", system.name)
-    languages = {getattr(side.records[0], "language", None) for side in (system, *references) if side.records} - {None}
+    textual = isinstance(pairs[0].hypothesis, Text) and bool(references)
+    languages = {side.records[0].language for side in (system, *references) if side.records} - {None}
     if len(languages) > 1:
-        log.warning(
-            f"{system.name} and its reference are in different languages: {' and '.join(sorted(map(str, languages)))}"
-        )
+        log.warning(f"{system.name} and its reference are in different languages: {' and '.join(sorted(languages))}")
+    elif textual:
+        warn_of_mismatch(system.name, [pair.hypothesis for pair in pairs], [pair.references[0] for pair in pairs])
     statistics = tuple(map(tuple, map(metric.statistics, pairs)))
     totals = [sum(column) for column in zip(*statistics, strict=True)]
-    settings = {**metric.settings(), "resegment": resegment, "cascade": __version__}
-    textual = isinstance(pairs[0].hypothesis, Text) and bool(references)
+    prepared = {"detokenize": True} if isinstance(metric, TextMetric) and metric.detokenize else {}
+    settings = {**metric.settings(), **prepared, "resegment": resegment, "cascade": __version__}
     return Score(
         metric=name.lower(),
         score=metric.compute(totals),

@@ -10,8 +10,8 @@ from msgspec import Meta
 
 from cascade.formats.rttm import turns
 from cascade.records import Segment
-from cascade.scoring.metric import Pair
-from cascade.scoring.timed import TimedMetric
+from cascade.scoring.metric import TimedMetric
+from cascade.scoring.sides import Pair
 
 Turns = Sequence[Segment]
 
@@ -19,9 +19,7 @@ Turns = Sequence[Segment]
 class DiarisationError(TimedMetric[Segment]):
     """Speech that is missed, invented or given to the wrong speaker, as a percentage of the reference's."""
 
-    collar: Annotated[float, Meta(ge=0), "Seconds left unscored on each side of a reference turn's start and end."] = (
-        0.25
-    )
+    collar: Annotated[float, Meta(ge=0), "Seconds left unscored on each side of a reference turn's two ends."] = 0.25
 
     kinds = ("text", "audio", "subtitles")
 

@@ -8,9 +8,9 @@ from typing import Any
 from cascade.errors import CascadeError
 from cascade.live.events import read_log
 from cascade.records import Text, Word
-from cascade.scoring.metric import Pair, Side
+from cascade.scoring.metric import TimedMetric
 from cascade.scoring.resegment import resegment
-from cascade.scoring.timed import TimedMetric
+from cascade.scoring.sides import Pair, Side
 from cascade.subtitling import units
 from cascade.textfile import first_lines
 

@@ -5,46 +5,22 @@ a stage's are, and a metric is found under its name in the entry-point group `ca
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 from cascade.files import digest
 from cascade.interface import Configurable, Language
-from cascade.records import Kind, Text
-from cascade.typedfile import Records
+from cascade.records import Kind, Segment, Text
+from cascade.rows import text_of
+from cascade.scoring.mismatch import sample
+from cascade.scoring.pairing import pair_documents, pair_texts
+from cascade.scoring.sides import Pair, Side
+from cascade.scoring.tokenised import detokeniser, is_tokenised
 
 H = TypeVar("H")
 R = TypeVar("R")
-
-
-@dataclass(frozen=True)
-class Side:
-    """One system's output, or one reference."""
-
-    name: str
-    records: Sequence[Any]
-    numbered: bool = False  # its rows have no ids but their order
-
-    @staticmethod
-    def of(records: Records[Any]) -> "Side":
-        return Side(", ".join(records.names), list(records), records.header.numbered)
-
-    @staticmethod
-    def read(path: str, kinds: Sequence[Kind], language: str | None = None, column: str | None = None) -> "Side":
-        from cascade.inputs import read
-
-        header, records = read(path, kinds, language, column)
-        return Side(path, list(records), header.numbered)
-
-
-class Pair(NamedTuple, Generic[H, R]):
-    """What is scored as one unit: a segment or a document, with its counterpart in each reference."""
-
-    id: str
-    hypothesis: H
-    references: tuple[R, ...]
-    origins: tuple[str, ...] = ()  # the rows of the system's output that it draws on
+S = TypeVar("S", bound=Segment)
 
 
 class Metric(Configurable, Generic[H, R]):
@@ -62,8 +38,6 @@ class Metric(Configurable, Generic[H, R]):
         return Side.read(path, self.kinds, language)
 
     def pair(self, hypothesis: Side, references: Sequence[Side], resegment: bool) -> Sequence[Pair[H, R]]:
-        from cascade.scoring.pairing import pair_documents
-
         return pair_documents(hypothesis, references)
 
     def statistics(self, pair: Pair[H, R]) -> Sequence[float]:
@@ -84,7 +58,7 @@ class Metric(Configurable, Generic[H, R]):
 
     def settings(self) -> Mapping[str, object]:
         """What the signature states: whatever decides the score."""
-        values = {name: value for name, value in asdict(self).items() if name != "language"}
+        values = {name: value for name, value in asdict(self).items() if name not in ("language", "detokenize")}
         return {name: digest(value)[:8] if isinstance(value, Path) else value for name, value in values.items()}
 
 
@@ -94,14 +68,36 @@ class TextMetric(Metric[Text, Text]):
     kinds = ("text", "lattice", "subtitles")
 
     language: Annotated[Language | None, "The language of the text, where the files do not say."] = None
+    detokenize: Annotated[bool, "Undo Moses' tokenisation, BPE and SentencePiece in a file that has them."] = False
 
     def pair(self, hypothesis: Side, references: Sequence[Side], resegment: bool) -> Sequence[Pair[Text, Text]]:
-        from cascade.scoring.pairing import pair_texts
-
         first = [record for side in (*references, hypothesis) for record in side.records[:1]]
         self.language = self.language or next((record.language for record in first if record.language), None)
+        if self.detokenize:
+            hypothesis, references = self._detokenised(hypothesis), list(map(self._detokenised, references))
         return pair_texts(hypothesis, references, self.spelling if resegment else None)
 
     def spelling(self, word: str) -> Hashable:
         """What resegmentation compares. mwerSegmenter folds the case of ASCII letters and nothing else."""
         return word.encode().lower()
+
+    def _detokenised(self, side: Side) -> Side:
+        texts = list(map(text_of, side.records))
+        if not is_tokenised(sample(texts)):
+            return side
+        undo = detokeniser(self.language)
+        return side.with_records([t.with_hypotheses(h.reworded(undo(h.text)) for h in t.hypotheses) for t in texts])
+
+
+class TimedMetric(Metric[Sequence[S], Sequence[S]]):
+    """Compares two accounts of a recording by their times. A table that names no recording is of the only one."""
+
+    higher_is_better = False
+
+    def pair(
+        self, hypothesis: Side, references: Sequence[Side], resegment: bool
+    ) -> Sequence[Pair[Sequence[S], Sequence[S]]]:
+        documents = {record.document for record in hypothesis.records}
+        if len(documents) == 1 and references and all(row.document == row.row for row in references[0].records):
+            return [Pair(documents.pop(), hypothesis.records, (references[0].records,))]
+        return super().pair(hypothesis, references, resegment)

@@ -3,7 +3,7 @@
 import logging
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -13,43 +13,36 @@ from cascade import rows
 from cascade.errors import CascadeError
 from cascade.languages import join_words
 from cascade.records import Hypothesis, Text
-from cascade.scoring.metric import Pair, Side
+from cascade.scoring.documents import documents_to_resegment, folded, grouped, match_documents, renamed, warn_of_silence
 from cascade.scoring.resegment import resegment
-from cascade.scoring.timing import by_time, folded, some, warn_of_silence
+from cascade.scoring.sides import Pair, Side
+from cascade.scoring.timing import by_time
 
 log = logging.getLogger(__name__)
 
-Documents = dict[str, tuple[list[Any], list[int]]]  # for each, the given records and the places of the wanted ones
+Spelling = Callable[[str], Hashable]
 
 _IGNORED = re.compile("ignore_?time_?segment_?in_?scoring", re.IGNORECASE)
 
 
 def pair_texts(
-    hypothesis: Side, references: Sequence[Side], spelling: Callable[[str], Hashable] | None = None
+    hypothesis: Side, references: Sequence[Side], spelling: Spelling | None = None
 ) -> list[Pair[Text, Text]]:
     """Pairs in the reference's order. With a `spelling` to compare words by, the hypothesis is resegmented."""
-    texts = [rows.text_of(record) for record in hypothesis.records]
-    given = Side(hypothesis.name, _rows(texts), hypothesis.numbered)
-    wanted, *others = (Side(side.name, _rows(side.records), side.numbered) for side in references)
+    wanted, *others = map(_in_rows, references)
     if not wanted.records:
         raise CascadeError("holds no references", wanted.name)
+    segments = renamed(hypothesis.with_records(list(map(rows.text_of, hypothesis.records))), wanted)
+    given = _in_rows(segments)
     columns = list(zip(wanted.records, *(_join(wanted, other) for other in others), strict=True))
 
     if spelling:
         found = _resegmented(given, wanted, spelling)
-    elif wanted.records[0].channel and all(text.best.words or not text.text for text in texts):
-        found = [(text, ()) for text in by_time(Side(given.name, texts), wanted)]
+    elif wanted.records[0].channel and all(text.best.words or not text.text for text in segments.records):
+        found = [(text, ()) for text in by_time(segments, wanted)]
     elif _freely_cut(given, wanted):
         log.info(f"{given.name} is not cut as its reference is, so whole documents are scored; see --resegment")
-        return [
-            Pair(
-                name,
-                _whole(ours, name),
-                tuple(_whole(side, name) for side in zip(*(columns[place] for place in places), strict=True)),
-                tuple(text.id for text in ours),
-            )
-            for name, (ours, places) in _documents(given, wanted).items()
-        ]
+        return list(_whole_documents(given, wanted, columns))
     else:
         found = [(text, (text.id,)) for text in _join(wanted, given)]
     return [
@@ -62,29 +55,28 @@ def pair_texts(
 def pair_documents(hypothesis: Side, references: Sequence[Side]) -> list[Pair[Any, Any]]:
     """Each document's records, with the reference's if there is one."""
     if not references:
-        groups = _grouped(hypothesis.records, str)
+        groups = grouped(hypothesis, str)
         return [Pair(name, [hypothesis.records[n] for n in places], ()) for name, places in groups.items()]
+    wanted = references[0]
     return [
-        Pair(name, ours, ([references[0].records[n] for n in places],))
-        for name, (ours, places) in _documents(hypothesis, references[0]).items()
+        Pair(name, ours, ([wanted.records[n] for n in places],))
+        for name, (ours, places) in match_documents(renamed(hypothesis, wanted), wanted).items()
     ]
 
 
-def _rows(texts: Sequence[Text]) -> Sequence[Text]:
-    return texts if all(text.id == text.row for text in texts) else list(rows.by_row(texts))
+def _in_rows(side: Side) -> Side:
+    uncut = all(text.id == text.row for text in side.records)
+    return side if uncut else side.with_records(list(rows.by_row(side.records)))
 
 
 def _join(wanted: Side, given: Side) -> Sequence[Text]:
     """The given rows in the order of the wanted ones: by line where either has no ids, else by id."""
-    ours, theirs, names = wanted.records, given.records, (wanted.name, given.name)
+    if wanted.numbered or given.numbered:
+        return _by_line(wanted, given)
+    ours, theirs = wanted.records, given.records
     ids, their_ids = [row.id for row in ours], [row.id for row in theirs]
     if ids == their_ids:
         return theirs
-    if wanted.numbered or given.numbered:
-        try:
-            return [row for _, row in rows.pair(ours, theirs, by_order=True, names=names)]
-        except CascadeError as error:
-            raise CascadeError(f"{error}, unless you score with --resegment") from None
     if not set(ids).issuperset(their_ids):
         spellings = {folded(id): id for id in ids}
         theirs = [replace(row, id=spellings.get(folded(row.id), row.id)) for row in theirs]
@@ -93,7 +85,23 @@ def _join(wanted: Side, given: Side) -> Sequence[Text]:
         silent = [Text(id=id) for id in ids if id not in present]
         warn_of_silence(given.name, [row.id for row in silent])
         theirs = [*theirs, *silent]
-    return [row for _, row in rows.pair(ours, theirs, names=names)]
+    return [row for _, row in rows.pair(ours, theirs, names=(wanted.name, given.name))]
+
+
+def _by_line(wanted: Side, given: Side) -> Sequence[Text]:
+    """Where both sides name the same talks, lines are counted within each."""
+    ours, theirs = grouped(wanted), grouped(given)
+    if len(ours) == 1 or ours.keys() != theirs.keys():
+        ours, theirs = ({"": list(range(len(side.records)))} for side in (wanted, given))
+    found: dict[int, int] = {}
+    for talk, places in ours.items():
+        if len(places) != len(theirs[talk]):
+            raise CascadeError(
+                f"{wanted.name} has {len(places)} rows{talk and f' in talk {talk}'} but {given.name} has "
+                f"{len(theirs[talk])}; they must match, unless you score with --resegment"
+            )
+        found.update(zip(places, theirs[talk], strict=True))
+    return [given.records[found[place]] for place in range(len(found))]
 
 
 def _freely_cut(given: Side, wanted: Side) -> bool:
@@ -108,58 +116,24 @@ def _freely_cut(given: Side, wanted: Side) -> bool:
     else:
         related = not {text.id for text in given.records}.isdisjoint(text.id for text in wanted.records)
     unlike = not related and any(text.document != text.id for side in (given, wanted) for text in side.records)
-    return unlike and _grouped(given.records).keys() == _grouped(wanted.records).keys()
+    return unlike and grouped(given).keys() == grouped(wanted).keys()
 
 
-def _grouped(records: Sequence[Any], key: Callable[[str], str] = folded) -> dict[str, list[int]]:
-    groups: dict[str, list[int]] = {}
-    for place, record in enumerate(records):
-        groups.setdefault(key(record.document), []).append(place)
-    return groups
+def _whole_documents(given: Side, wanted: Side, columns: Sequence[tuple[Text, ...]]) -> Iterator[Pair[Text, Text]]:
+    def whole(texts: Iterable[Text], id: str) -> Text:
+        kept = [text for text in texts if not _IGNORED.search(text.text)]
+        return rows.merge(kept, id) if kept else Text(id=id)
+
+    for name, (ours, places) in match_documents(given, wanted).items():
+        references = zip(*(columns[place] for place in places), strict=True)
+        origins = tuple(text.id for text in ours)
+        yield Pair(name, whole(ours, name), tuple(whole(texts, name) for texts in references), origins)
 
 
-def _documents(given: Side, wanted: Side) -> Documents:
-    """By name; or as one, where a side is plain text or both have a single document."""
-    ours, theirs = _grouped(given.records), _grouped(wanted.records)
-    if ours.keys().isdisjoint(theirs):
-        if given.numbered and len(ours) == 1 and len(given.records) == len(theirs) < len(wanted.records):
-            ours = {name: [place] for place, name in enumerate(theirs)}  # a line for each talk
-        elif (len(ours) == 1 and (given.numbered or len(theirs) == 1)) or (len(theirs) == 1 and wanted.numbered):
-            return _as_one(given.records, wanted)
-    for lacking, name in ((theirs.keys() - ours, given.name), (ours.keys() - theirs, wanted.name)):
-        if lacking:
-            raise CascadeError(f"{name} lacks {len(lacking)} of the other file's documents: {some(sorted(lacking))}")
-    return {
-        wanted.records[places[0]].document: ([given.records[n] for n in ours[name]], places)
-        for name, places in theirs.items()
-    }
-
-
-def _talks(given: Side, wanted: Side) -> Documents:
-    """The documents to resegment. Without talk ids, where every row is its own document, the file is one."""
-    ours, theirs = _grouped(given.records), _grouped(wanted.records)
-    untitled = [all(text.document in ("", text.row) for text in side.records) for side in (given, wanted)]
-    if ours.keys() <= theirs.keys() and all(untitled):
-        warn_of_silence(given.name, sorted(theirs.keys() - ours))
-        return _as_one([given.records[n] for name in theirs for n in ours.get(name, ())], wanted)
-    if all(untitled) or (any(untitled) and ours.keys().isdisjoint(theirs)):
-        return _as_one(given.records, wanted)
-    return _documents(given, wanted)
-
-
-def _as_one(given: Sequence[Any], wanted: Side) -> Documents:
-    return {wanted.name: (list(given), list(range(len(wanted.records))))}
-
-
-def _whole(texts: Iterable[Text], id: str) -> Text:
-    kept = [text for text in texts if not _IGNORED.search(text.text)]
-    return rows.merge(kept, id) if kept else Text(id=id)
-
-
-def _resegmented(given: Side, wanted: Side, spelling: Callable[[str], Hashable]) -> list[tuple[Text, tuple[str, ...]]]:
+def _resegmented(given: Side, wanted: Side, spelling: Spelling) -> list[tuple[Text, tuple[str, ...]]]:
     """The given text in the place of each wanted row, with the ids of the rows that it is from."""
     found = {}
-    for ours, places in _talks(given, wanted).values():
+    for ours, places in _in_order(given, wanted):
         language = ours[0].language if ours else None
         stream = join_words((text.text for text in ours), language)
         pieces = resegment(stream, [wanted.records[place].text for place in places], spelling)
@@ -169,6 +143,21 @@ def _resegmented(given: Side, wanted: Side, spelling: Callable[[str], Hashable])
             text = replace(wanted.records[place], language=language, hypotheses=(Hypothesis(piece),))
             found[place] = text, tuple(origin.id for origin in origins)
     return [found[place] for place in range(len(found))]
+
+
+def _in_order(given: Side, wanted: Side) -> Iterator[tuple[list[Text], list[int]]]:
+    """Each document's rows, as they follow each other in the reference, and the places of the reference's."""
+    from cascade.scoring.order import reference_order
+
+    talks = list(grouped(wanted).values())
+    for ours, places in documents_to_resegment(given, wanted).values():
+        order = reference_order([text.text for text in ours], [wanted.records[n].text for n in places], given.name)
+        if order != sorted(order):
+            log.warning(f"{given.name} has its talks in another order than its reference; they were matched by content")
+        if given.numbered and len(ours) == len(talks) < len(places) == len(wanted.records):  # a line for each talk
+            yield from (([ours[n]], talk) for n, talk in zip(order, talks, strict=True))
+        else:
+            yield [ours[n] for n in order], places
 
 
 def _letters(texts: Iterable[str]) -> list[int]:

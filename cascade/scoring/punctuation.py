@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from cascade.marks import MARKS, Inventory, Marked, detach, fold
 from cascade.records import Text
 from cascade.scoring.align import align
-from cascade.scoring.metric import Pair, TextMetric
+from cascade.scoring.metric import TextMetric
+from cascade.scoring.sides import Pair
 
 _PAIRED = {'"': "quotation", "(": "bracket", ")": "bracket", "¿": "inverted", "¡": "inverted"}
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from cascade.errors import CascadeError
 from cascade.records import Cue
-from cascade.scoring.metric import Metric, Pair
+from cascade.scoring.metric import Metric
+from cascade.scoring.sides import Pair
 from cascade.subtitling import LimitOptions
 
 Cues = Sequence[Cue]

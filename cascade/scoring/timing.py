@@ -1,30 +1,13 @@
-"""Deals timed words out to an stm file's segments, and knows how NIST's formats name things."""
+"""Deals timed words out to an stm file's segments."""
 
-import logging
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from cascade.errors import CascadeError
 from cascade.records import Hypothesis, Text, Word
-from cascade.scoring.metric import Side
-
-log = logging.getLogger(__name__)
-
-
-def folded(name: str) -> str:
-    """sclite ignores the case of ids, and its formats hold neither spaces nor brackets."""
-    return "_".join(name.lower().replace("(", "_").replace(")", "_").split())
-
-
-def warn_of_silence(name: str, missing: Sequence[str]) -> None:
-    """For where a missing id is no error: a ctm file cannot say that a recording had no words."""
-    if missing:
-        log.warning(f"{name} has no words for {some(missing)}; the reference's count as deleted")
-
-
-def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+from cascade.scoring.documents import folded, some, warn_of_silence
+from cascade.scoring.sides import Side
 
 
 def by_time(given: Side, wanted: Side) -> list[Text]:

@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal
 from cascade.errors import CascadeError
 from cascade.marks import bare, detach
 from cascade.records import Text
-from cascade.scoring.metric import Pair, Side, TextMetric
+from cascade.scoring.metric import TextMetric
 from cascade.scoring.resegment import UNSPACED_LETTERS
+from cascade.scoring.sides import Pair, Side
 
 
 class Sacre(TextMetric):

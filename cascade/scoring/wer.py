@@ -14,14 +14,17 @@ from cascade.marks import bare
 from cascade.records import Hypothesis, Lattice, Text
 from cascade.scoring.align import edits, errors
 from cascade.scoring.glm import Glm
-from cascade.scoring.metric import Pair, Side, TextMetric
+from cascade.scoring.metric import TextMetric
+from cascade.scoring.mismatch import sample
 from cascade.scoring.network import NULL, Token, align_networks, parse
 from cascade.scoring.normalise import Normaliser, normaliser
+from cascade.scoring.sides import Pair, Side
 
 log = logging.getLogger(__name__)
 
 COUNTS = ("correct", "substitutions", "deletions", "insertions")
 _CONFUSIONS = 20
+_MARK = re.compile(r"\w\w[.,?](?: |$)")
 _TAGS = re.compile(r"(?<!\\);.*")  # sclite reads `word;tag;tag`
 
 
@@ -42,8 +45,8 @@ class Wer(TextMetric):
             hypothesis = _mapped(hypothesis, self.glm, "hyp")
             references = [_mapped(reference, self.glm, "ref") for reference in references]
         pairs = super().pair(hypothesis, references, resegment)
-        if self.case == "ascii" and self.normalise == "none" and any(map(_differs_in_other_capitals, pairs)):
-            log.warning("as in sclite, only A to Z are compared without case; set case=all for the other letters")
+        if self.normalise == "none":
+            self._advise(pairs)
         if resegment or not any(isinstance(record, Lattice) for record in hypothesis.records[:1]):
             return pairs
         lattices = {lattice.row or lattice.id: lattice for lattice in hypothesis.records}
@@ -62,7 +65,7 @@ class Wer(TextMetric):
         details: dict[str, Any] = _named(totals)
         if any(len(pair.hypothesis.hypotheses) > 1 for pair in pairs):
             details["oracle"] = self.compute([sum(column) for column in zip(*map(self._oracle, pairs), strict=True)])
-        if (changed := _changed([pair.hypothesis.hypotheses[0] for pair in pairs if pair.hypothesis.hypotheses])) >= 0:
+        if (changed := _changed([pair.hypothesis.best for pair in pairs])) is not None:
             details["changed"] = changed
         tables = {"speakers": self._speakers, "confusions": self._confusions, "alignments": self._alignments}
         return details | {name: list(tables[name](pairs)) for name in self.show}
@@ -95,6 +98,15 @@ class Wer(TextMetric):
         wanted, given = self.words(reference), self.words(hypothesis)
         left, right = iter(wanted), iter(given)
         return [(s, "" if s == "I" else next(left), "" if s == "D" else next(right)) for s in edits(wanted, given)]
+
+    def _advise(self, pairs: Sequence[Pair[Text, Text]]) -> None:
+        """On what sclite counts as errors, and users seldom mean to."""
+        if self.case == "ascii" and any(map(_differs_in_other_capitals, pairs)):
+            log.warning("as in sclite, only A to Z are compared without case; set case=all for the other letters")
+        sides = sample([pair.hypothesis for pair in pairs]), sample([pair.references[0] for pair in pairs])
+        fewer, more = sorted(len(_MARK.findall(" ".join(texts))) for texts in sides)
+        if more > 10 * (fewer + 1):
+            log.warning("only one side is punctuated, and as in sclite that makes errors; set normalise=basic")
 
     def _plain(self, text: str) -> bool:
         return not ("{" in text or NULL in text or (self.optional and "(" in text) or (self.fragments and "-" in text))
@@ -170,10 +182,10 @@ def _differs_in_other_capitals(pair: Pair[Text, Text]) -> bool:
     return not {word.lower() for word in ours - theirs}.isdisjoint(word.lower() for word in theirs - ours)
 
 
-def _changed(hypotheses: Sequence[Hypothesis]) -> float:
-    """The percentage of words that the last stage changed, or -1 if it was a translator or left no sources."""
+def _changed(hypotheses: Sequence[Hypothesis]) -> float | None:
+    """The percentage of words that the last stage changed, unless it was a translator or left no sources."""
     if not any(hypothesis.source and "mt" not in hypothesis.scores for hypothesis in hypotheses):
-        return -1
+        return None
     texts = [((hypothesis.source or hypothesis).text.split(), hypothesis.text.split()) for hypothesis in hypotheses]
     return 100 * sum(errors(*pair) for pair in texts) / max(1, sum(len(before) for before, _ in texts))
 
@@ -183,5 +195,4 @@ def _mapped(side: Side, path: Path, role: str) -> Side:
         return side
     timed = any(record.best.words for record in side.records)
     glm = Glm(path, (role, "ctm" if timed else "trn" if first.channel is None else "stm"))
-    records = [record.with_hypotheses(glm.apply(h, timed) for h in record.hypotheses) for record in side.records]
-    return Side(side.name, records, side.numbered)
+    return side.with_records([r.with_hypotheses(glm.apply(h, timed) for h in r.hypotheses) for r in side.records])

@@ -7,7 +7,8 @@ from typing import Annotated, Any
 from cascade import CascadeError, Hypothesis, Lattice, Records, Text, TrainingStage, rows
 from cascade.lattices import as_text
 from cascade.scoring.api import find_metric
-from cascade.scoring.metric import Pair, Side, TextMetric
+from cascade.scoring.metric import TextMetric
+from cascade.scoring.sides import Pair, Side
 from cascade.typedfile import Header
 
 from . import rescorer

@@ -16,6 +16,7 @@ NEVER = 1000.0  # the cost of what is done only where nothing else will fit
 _CLOSING = ".,;:!?…%)]}»”’。、，；：！？）】」』》〉ー々ぁぃぅぇぉっゃゅょァィゥェォッャュョะาำๆฯ"
 _OPENING = "([{«“„¿¡（【「『《〈เแโใไ"
 _QUOTES = "\"'»”’)]）」』 \xa0\u202f"
+_BEFORE_WORD = re.compile(r"[\s(\[«“\"]")
 _TITLES = frozenset({"mr.", "mrs.", "ms.", "dr.", "prof.", "st.", "m.", "mme.", "sr.", "sra.", "hr.", "fr."})
 
 
@@ -72,7 +73,7 @@ class Breakable:
 
     def _cost(self, position: int) -> float:
         left, right, language = self.units[position - 1], self.units[position], self.limits.language or ""
-        last_word, mark = re.split(r"[\s(\[«“\"]", left.lower())[-1], left.rstrip(_QUOTES)[-1:]
+        last_word, mark = _BEFORE_WORD.split(_folded(left))[-1], left.rstrip(_QUOTES)[-1:]
         if _is(last_word, ARTICLES, language):
             return 2 * NEVER
         if last_word in _TITLES:
@@ -86,7 +87,7 @@ class Breakable:
             return 14
         if _is(last_word, CLAUSE_OPENERS, language):
             return 11
-        first_word = re.split("(?<=['’])", right.lower())[0]
+        first_word = "".join(_folded(right).partition("'")[:2])
         if _is(first_word, CLAUSE_OPENERS, language) or right[0] in _OPENING:
             return 3
         if _is(first_word, PREPOSITIONS, language):
@@ -105,7 +106,11 @@ class Breakable:
 
 
 def _is(word: str, words: dict[str, frozenset[str]], language: str) -> bool:
-    return word.replace("’", "'") in words.get(language, words[""])
+    return word in words.get(language, words[""])
+
+
+def _folded(unit: str) -> str:
+    return unit.lower().replace("’", "'")
 
 
 def _is_hiragana(character: str) -> bool:

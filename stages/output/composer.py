@@ -64,7 +64,8 @@ class Composer:
     def _cues(self, sentence: Text, text: str, words: Sequence[Word], free: float, deadline: float) -> Iterator[Cue]:
         """One wording of a sentence, in cues that span no long pause."""
         limits, parts, count = self._limits(sentence), phrases(words), 0
-        shown = [entry for entry in zip(parts, share(Breakable(text, limits), parts), strict=True) if entry[1]]
+        shares = share(Breakable(text, limits), parts) if len(parts) > 1 else [text]
+        shown = [(part, wording) for part, wording in zip(parts, shares, strict=True) if wording]
         for (part, wording), until in zip(shown, [*(part[0].start for part, _ in shown[1:]), deadline], strict=True):
             original = self._original(part) if self._is_bilingual(sentence) else None
             pieces = cut(Breakable(wording, limits), part, original)

@@ -2,9 +2,10 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from heapq import heappop, heappush
 from itertools import accumulate, pairwise
 from math import inf
 
@@ -28,11 +29,10 @@ class Piece:
 def cut(text: Breakable, spoken: Sequence[Word], original: Breakable | None = None) -> list[Piece]:
     """The cues for a stretch of speech. With the `original` that `spoken` spells, its lines must fit as well."""
     limits, anchors = text.limits, align(text, spoken)
-    room = limits.lines * (limits.line_length + 1)
 
     def cost(first: int, last: int) -> float:
         words = _between(spoken, anchors[first], anchors[last])
-        total = _CUE + 1.5 * text.costs[last] + text.layout(first, last)[0]
+        total = _least_cost(text, last) + text.layout(first, last)[0]
         total += 12 * max(0, 1 - text.width(first, last) / (0.6 * limits.line_length))  # a word or two alone
         if original:
             said = join_words((word.text for word in words), original.limits.language)
@@ -46,20 +46,37 @@ def cut(text: Breakable, spoken: Sequence[Word], original: Breakable | None = No
                 total += 2 * max(0, text.width(first, last) / limits.reading_speed - duration)
         return total
 
-    best = [(0.0, 0)]
-    for last in range(1, len(text) + 1):
-        candidates, first = [], last - 1
-        while first >= 0 and (first == last - 1 or text.width(first, last) <= room):
-            candidates.append((best[first][0] + cost(first, last), first))
-            first -= 1
-        best.append(min(candidates))
-    cuts = [len(text)]
-    while cuts[-1]:
-        cuts.append(best[cuts[-1]][1])
     return [
         Piece(text.layout(first, last)[1], _between(spoken, anchors[first], anchors[last]))
-        for first, last in pairwise(reversed(cuts))
+        for first, last in pairwise(_cheapest_cuts(text, cost))
     ]
+
+
+def _least_cost(text: Breakable, last: int) -> float:
+    return _CUE + 1.5 * text.costs[last]
+
+
+def _cheapest_cuts(text: Breakable, cost: Callable[[int, int], float]) -> list[int]:
+    """Dijkstra's search. A cue waits in the queue at its least cost, so few ever have their lines set."""
+    room = text.limits.lines * (text.limits.line_length + 1)
+    reached: dict[int, tuple[float, int]] = {}  # for each break, its cost and the break before it
+    queue = [(0.0, 0, 0, True)]
+    while len(text) not in reached:
+        total, last, first, exact = heappop(queue)
+        if last in reached:
+            continue
+        if not exact:
+            heappush(queue, (reached[first][0] + cost(first, last), last, first, True))
+            continue
+        reached[last] = total, first
+        for end in range(last + 1, len(text) + 1):
+            if end > last + 1 and text.width(last, end) > room:
+                break
+            heappush(queue, (total + _least_cost(text, end), end, last, False))
+    cuts = [len(text)]
+    while cuts[-1]:
+        cuts.append(reached[cuts[-1]][1])
+    return cuts[::-1]
 
 
 def share(text: Breakable, parts: Sequence[Sequence[Word]], fit: bool = False) -> list[str]:

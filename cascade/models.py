@@ -7,7 +7,9 @@ import json
 import logging
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
 
 from cascade.errors import CascadeError, require_extra
 from cascade.files import atomic, digest, models_folder
@@ -16,6 +18,12 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_SAFE, _INDEX, _PICKLED = "model.safetensors", "model.safetensors.index.json", "pytorch_model.bin"
+_CONVERTER = "SFconvertbot"  # the hub's own account, which offers pickled weights again as safetensors
+_SIZES = "sizes.json"
 
 
 class MissingModelError(CascadeError):
@@ -26,12 +34,7 @@ def revision(name: str) -> str:
     """The digest of a local model, or the commit of one from the hub."""
     if Path(name).exists():
         return digest(Path(name))
-    pin = _home(name) / "revision"
-    if not pin.exists():
-        commit = _commit(name)
-        with atomic(pin) as partial:
-            partial.write_text(commit)
-    return pin.read_text()
+    return _pinned(_home(name) / "revision", lambda: _commit(name))
 
 
 def available(name: str) -> bool:
@@ -42,13 +45,13 @@ def available(name: str) -> bool:
         return False
 
 
-def model_file(name: str, filename: str) -> Path | None:
+def model_file(name: str, filename: str, commit: str | None = None) -> Path | None:
     """One file of a model, or None if the model has no such file."""
     if Path(name).exists():
         return path if (path := Path(name) / filename).exists() else None
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    commit = revision(name)
+    commit = commit or revision(name)
     if cached := try_to_load_from_cache(name, filename, revision=commit):
         return Path(cached) if isinstance(cached, str) else None
     absent = _home(name) / f"{commit[:12]}-absent" / filename
@@ -78,11 +81,16 @@ def fetch(name: str, required: Iterable[str], optional: Iterable[str] = ()) -> P
 
 def settings(name: str, filename: str) -> dict[str, Any]:
     """One of a model's JSON files, or nothing if it has no such file."""
-    path = model_file(name, filename)
+    return read_json(path, dict[str, Any]) if (path := model_file(name, filename)) else {}
+
+
+def read_json(path: Path, type: type[T]) -> T:
+    """A JSON file in a model's folder."""
     try:
-        return dict(json.loads(path.read_bytes())) if path else {}
-    except (ValueError, TypeError) as error:
-        raise CascadeError(f"is not a model's settings: {error}", path) from error
+        # Python's parser comes first because configurations written by it hold NaN and Infinity.
+        return msgspec.convert(json.loads(path.read_bytes()), type, str_keys=True)
+    except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise CascadeError(f"is not a model's settings: {getattr(error, 'strerror', None) or error}", path) from error
 
 
 def checkpoint(name: str) -> Path:
@@ -92,17 +100,36 @@ def checkpoint(name: str) -> Path:
         "merges.txt normalizer.json spiece.model source.spm target.spm sentencepiece.bpe.model"
     )
     optional = ["generation_config.json", "preprocessor_config.json", *tokenizer.split()]
-    return fetch(name, ["config.json", *(_weight_files(name) or ["pytorch_model.bin"])], optional)
+    return fetch(name, ["config.json", *(_own_safetensors(name) or [_PICKLED])], optional)
+
+
+def weight_files(name: str) -> list[Path]:
+    """A model's safetensors files, or else the hub's conversion of its pickled weights. None if there is neither."""
+    if own := _own_safetensors(name):
+        return [fetch(name, own) / filename for filename in own]
+    if Path(name).exists():
+        return []
+    commit = _pinned(_home(name) / f"{revision(name)[:12]}-conversion", lambda: _conversion(name))
+    return [path] if commit != "none" and (path := model_file(name, _SAFE, commit)) else []
 
 
 def weights(name: str) -> dict[str, "NDArray[Any]"]:
     """A model's tensors, read without PyTorch."""
     import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
-    from safetensors.numpy import load_file
+    from safetensors import SafetensorError, safe_open
 
-    files = _weight_files(name) or ["model.safetensors"]
-    folder = fetch(name, files)
-    return {key: tensor for file in files for key, tensor in load_file(folder / file).items()}
+    if not (files := weight_files(name)):
+        raise CascadeError(f"model '{name}' has no {_SAFE}")
+    tensors: dict[str, NDArray[Any]] = {}
+    for path in files:
+        try:
+            with safe_open(path, "numpy") as file:
+                tensors |= {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+                # Of tensors that are tied, a conversion keeps one, and lists the others' names here.
+                tensors |= {key: tensors[kept] for key, kept in (file.metadata() or {}).items() if kept in tensors}
+        except SafetensorError as error:
+            raise CascadeError(f"is damaged; delete it and fetch it again: {error}", path) from error
+    return tensors
 
 
 def converted(name: str, variant: str, convert: Callable[[Path], None]) -> Path:
@@ -111,16 +138,17 @@ def converted(name: str, variant: str, convert: Callable[[Path], None]) -> Path:
     `variant` names the conversion; give it a new name when its output changes.
     """
     folder = _home(name) / f"{revision(name)[:12]}-{variant}"
-    if not folder.exists():
+    if not _is_whole(folder):
         from filelock import FileLock
 
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
-            if not folder.exists():
+            if not _is_whole(folder):
                 log.info("Preparing %s, once", name)
                 with atomic(folder) as partial:
                     partial.mkdir()
                     convert(partial)
+                    (partial / _SIZES).write_text(json.dumps(_sizes(partial)))
     return folder
 
 
@@ -135,10 +163,53 @@ def convert_with_transformers(name: str, folder: Path, quantization: str = "int8
         raise CascadeError(f"cannot convert '{name}': {str(error).splitlines()[0]}") from error
 
 
-def _weight_files(name: str) -> list[str]:
-    if model_file(name, "model.safetensors"):
-        return ["model.safetensors"]
-    return sorted(set(settings(name, "model.safetensors.index.json").get("weight_map", {}).values()))
+def _own_safetensors(name: str) -> list[str]:
+    return [_SAFE] if model_file(name, _SAFE) else sorted(set(settings(name, _INDEX).get("weight_map", {}).values()))
+
+
+def _conversion(name: str) -> str:
+    """The commit of the hub's pull request that adds safetensors to the revision in use, or "none"."""
+    from huggingface_hub import HfApi
+
+    hub = HfApi()
+    try:
+        for request in hub.get_repo_discussions(name, author=_CONVERTER, discussion_type="pull_request"):
+            if request.author == _CONVERTER and request.is_pull_request:  # anyone may open one with the same title
+                added, *earlier = hub.list_repo_commits(name, revision=request.git_reference)
+                if earlier and _pickle_id(name, earlier[0].commit_id) == _pickle_id(name, revision(name)):
+                    return str(added.commit_id)
+    except Exception as error:
+        if _status(error) not in (401, 403, 404):  # as a mirror without discussions answers
+            raise _hub_error(name, error) from error
+    return "none"
+
+
+def _pickle_id(name: str, commit: str) -> str | None:
+    """The hash of the pickled weights at a commit. Later commits often change only the model's card."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    return get_hf_file_metadata(hf_hub_url(name, _PICKLED, revision=commit)).etag
+
+
+def _pinned(pin: Path, ask: Callable[[], str]) -> str:
+    if not pin.exists() or not pin.stat().st_size:
+        answer = ask()
+        with atomic(pin) as partial:
+            partial.write_text(answer)
+    return pin.read_text()
+
+
+def _is_whole(folder: Path) -> bool:
+    """Whether a conversion is there, with no file lost or cut short since. Hashing it would slow every run."""
+    try:
+        recorded = read_json(folder / _SIZES, dict[str, int]) if (folder / _SIZES).exists() else {}
+    except CascadeError:
+        return False
+    return folder.exists() and recorded.items() <= _sizes(folder).items()
+
+
+def _sizes(folder: Path) -> dict[str, int]:
+    return {path.relative_to(folder).as_posix(): path.stat().st_size for path in folder.rglob("*") if path.is_file()}
 
 
 def _home(name: str) -> Path:

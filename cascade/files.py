@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
@@ -14,12 +14,13 @@ from platformdirs import user_cache_path
 
 from cascade.textfile import stem
 
+CACHE_NAME = "cascade-steps"
 _REMEMBERED_FROM = 1 << 20  # bytes; a smaller file is quicker to hash than to look up
 
 
 def cache_folder() -> Path:
     """A folder that is Cascade's alone, even if CASCADE_CACHE names one that is shared with other things."""
-    return typed_path(os.environ.get("CASCADE_CACHE") or user_cache_path("cascade")).absolute() / "cascade-steps"
+    return typed_path(os.environ.get("CASCADE_CACHE") or user_cache_path("cascade")).absolute() / CACHE_NAME
 
 
 def models_folder() -> Path:
@@ -73,18 +74,23 @@ def digest(path: Path) -> str:
         files = sorted(file for file in path.rglob("*") if file.is_file())
         return digest_text("".join(f"{file.relative_to(path).as_posix()}\0{digest(file)}" for file in files))
     stat = path.stat()
-    if stat.st_size < _REMEMBERED_FROM:
+    # A file can change again within one tick of a coarse clock, so a fresh one is always read.
+    if stat.st_size < _REMEMBERED_FROM or time.time() - stat.st_ctime < 2:
         return _hash(path)
-    identity = f"{path.resolve()} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-    memo = cache_folder() / "digests" / digest_text(identity)
+    return remembered(f"{path.resolve()} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}", lambda: _hash(path))
+
+
+def remembered(question: str, work_out: Callable[[], str]) -> str:
+    """A short answer that is slow to find, kept in the cache with a checksum."""
+    memo = cache_folder() / "digests" / digest_text(question)
     with suppress(OSError, ValueError):
-        if len(known := bytes.fromhex(memo.read_text())) == hashlib.sha256().digest_size:
-            return known.hex()
-    found = _hash(path)
-    if time.time() - stat.st_ctime > 2:  # a file can change again within one tick of a coarse clock
-        with atomic(memo) as partial:
-            partial.write_text(found)
-    return found
+        checksum, answer = memo.read_text("utf-8").split(" ", 1)
+        if checksum == digest_text(answer):
+            return answer
+    answer = work_out()
+    with atomic(memo) as partial:
+        partial.write_text(f"{digest_text(answer)} {answer}", "utf-8")
+    return answer
 
 
 def digest_text(text: str) -> str:

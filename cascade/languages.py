@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
+from typing import Any
 
 from cascade.errors import CascadeError
 
@@ -9,6 +11,9 @@ UNSPACED = frozenset({"zh", "yue", "ja", "th", "lo", "my", "km", "bo"})
 
 # Codes that are unlikely to mean anything else in a file's name.
 _IN_NAMES = "ar bg ca cs da de el en es et fa fi fr he hr hu it ja ko lt lv nl pl pt ro ru sk sl sr sv th tr uk vi zh"
+
+# A fifth of any English text, and under a twentieth of text in other languages.
+_ENGLISH = frozenset("the and of that you it with this they have are what".split())  # noqa: SIM905
 
 _CODE_PAGES = {
     "cp1250": "bs cs hr hu pl ro sk sl sq",
@@ -44,6 +49,27 @@ def language_in_name(filename: str) -> str | None:
     """The language that a name such as `tst2010.fr` or `talk.pt-BR.srt` states."""
     endings = filename.lower().removesuffix(".gz").split(".")[1:][-2:]
     return next((code for ending in reversed(endings) if (code := ending.partition("-")[0]) in _IN_NAMES.split()), None)
+
+
+def written_language(text: str) -> str | None:
+    """The language that a text is in, or None if it is too short or too odd to tell."""
+    words = re.findall(r"\w+", text.lower())
+    common = [word for word in words if word in _ENGLISH]
+    if len(common) > 0.1 * len(words) and len(set(common)) > 2:  # which saves loading the model
+        return "en"
+    ranked = _identifier().rank(text) if words else [("zxx", 1.0)]
+    language, probability = ranked[0]
+    # A name or two can make short English text look foreign. zxx is no language; pcm is a creole of English.
+    if probability < 0.2 or language in ("zxx", "pcm") or (language != "en" and probability < 10 * dict(ranked)["en"]):
+        return None
+    return language_code(language)
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def language_name(code: str) -> str:

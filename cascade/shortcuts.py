@@ -12,6 +12,7 @@ from cascade.languages import language_code
 from cascade.outputs import Destination, is_folder
 from cascade.recipe.plan import make_plan
 from cascade.recipe.recipe import Recipe, StepError
+from cascade.textfile import stem
 
 _SPEAKERS = {"speakers": {"stage": "speakers", "after": "segment"}}
 
@@ -31,14 +32,16 @@ def translate(
 ) -> Run:
     """Translate recordings, text or subtitles. The result is the run's `output`, and is written if asked."""
     targets = list(dict.fromkeys(map(language_code, to.split(",") if isinstance(to, str) else to)))
-    source = load(inputs, ["audio", "subtitles", "text"], language)
+    source = load(inputs, ["audio", "subtitles", "text"], language, detect=True)
     changes: dict[str, Any] = {"mt.to": targets[0]} if len(targets) == 1 else {"mt.each": {"to": targets}}
     changes |= _given({"mt.model": mt, "mt.glossary": glossary})
     if source.header.kind == "audio":
         recipe = prepare("translate", {"audio": source})
         changes |= _recognition(asr, glossary, speakers)
     elif source.header.kind == "subtitles":
-        recipe = prepare("translate-subtitles", {"text": load(inputs, "text", language), "cues": source})
+        recipe = prepare(
+            "translate-subtitles", {"text": load(inputs, "text", language or source.header.language), "cues": source}
+        )
     else:
         recipe = prepare("translate-text", {"text": source})
     return _deliver(recipe, "mt", changes | {**(set or {})}, source, _destination(source, output, format))
@@ -113,9 +116,8 @@ def _deliver(
         if not (path := destination.path):
             raise CascadeError("several languages need -o: a folder, or a file name that gets each language added")
         for name in plan.ends:
-            destinations[name] = replace(
-                destination, path=path.with_stem(f"{path.stem}.{plan.nodes[name].header.language}")
-            )
+            tagged = f"{stem(path)}.{plan.nodes[name].header.language}{path.name.removeprefix(stem(path))}"
+            destinations[name] = replace(destination, path=path.with_name(tagged))
     for name, place in destinations.items():
         place.check(plan.nodes[name].header.kind, plan.paths)
     if destination.format.unit == "document":

@@ -83,7 +83,7 @@ def _load(setting: Setting, kinds: Sequence[Kind], **how: Any) -> Loaded:
     if setting.value is None or isinstance(setting.value, dict):
         raise setting.error("expected a path, or $ and the name of an input or a step")
     try:
-        return load(setting.value, kinds, base=setting.base, **how)
+        return load(setting.value, kinds, base=setting.base, detect=True, **how)
     except CascadeError as error:
         if setting.file and not error.line:  # the file as a whole is at fault, so say who asked for it
             raise setting.error(str(error)) from error

@@ -1,0 +1,83 @@
+"""Tells what a path that a user typed stands for: the file, its format, and how to read it."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cascade.errors import CascadeError, unknown
+from cascade.files import typed_path, unique_names
+from cascade.formats import Format, Source, formats
+from cascade.formats.recordings import recordings_in
+from cascade.languages import language_code, language_in_name
+from cascade.records import Kind
+from cascade.textfile import extension
+
+
+def sources(
+    items: Sequence[str | os.PathLike[str]],
+    kinds: Sequence[Kind],
+    language: str | None,
+    column: str | None,
+    options: Mapping[str, str],
+    base: Path,
+) -> Iterator[tuple[Format, Source]]:
+    """Each path as the first of `kinds` that the first of them holds."""
+    located = [_split_options(os.fspath(item), base) for item in items]
+    recordings = [recording for path, _ in located if path.is_dir() for recording in recordings_in(path)]
+    names = unique_names([*(path for path, _ in located), *recordings])
+    inside = dict(zip(recordings, names[len(located) :], strict=True))
+    for (path, own), name in zip(located, names, strict=False):
+        own = {**options, **own}
+        spoken = language_code(own.pop("language")) if "language" in own else language
+        source = Source(path, name, language=spoken, options=own, column=column, base=base, names=inside)
+        format, source = _identify(source, kinds)
+        if not spoken and source.kind != "audio" and not format.header:
+            source = replace(source, language=language_in_name(path.name))
+        kinds = [source.kind]
+        yield format, source
+
+
+def _split_options(text: str, base: Path) -> tuple[Path, dict[str, str]]:
+    """`refs.tsv#column=fr` is a path and a reader's options, unless a file has that very name."""
+    name, options = text, {}
+    if not (base / text).exists() and "=" in text.partition("#")[2]:
+        name, _, suffix = text.rpartition("#")
+        options = {key: value for key, _, value in (option.partition("=") for option in suffix.split(","))}
+    path = typed_path(name, base)
+    if not name or not path.exists():
+        raise CascadeError("does not exist", path)
+    if not path.is_file() and not path.is_dir():
+        raise CascadeError("is a pipe or a device; save it to a file first", path)
+    return path, options
+
+
+def _identify(source: Source, kinds: Sequence[Kind]) -> tuple[Format, Source]:
+    """The format of a file, and the source set to be read as the first of `kinds` that it holds."""
+    readers = {name: format for name, format in formats().items() if format.read}
+    if name := source.options.get("format"):
+        if name not in readers:
+            raise source.error(unknown("format", name, readers))
+        format, held = readers[name], list(readers[name].reads)
+    else:
+        format, held = _detect(source, readers.values())
+    for option in source.options.keys() - {"format", *format.options}:
+        raise source.error(unknown(f"{format.name} option", option, {"format", "language", *format.options}))
+    if not (kind := next((kind for kind in kinds if kind in held), None)):
+        raise source.error(f"holds {' or '.join(held)}, but {' or '.join(kinds)} is needed")
+    return format, replace(source, kind=kind)
+
+
+def _detect(source: Source, readers: Iterable[Format]) -> tuple[Format, list[Kind]]:
+    ours = "/" if source.path.is_dir() else extension(source.path)
+    candidates = [
+        format for format in readers if ours in format.extensions or (ours != "/" and "*" in format.extensions)
+    ]
+    # The file's own extension first; then formats that look inside, before those that take anything.
+    candidates.sort(key=lambda format: (ours not in format.extensions, format.holds is None, format.name != "jsonl"))
+    for format in candidates:
+        if held := format.holds(source) if format.holds else format.reads:
+            if format.name == "txt" and ours in ("json", "jsonl"):
+                break
+            return format, list(held)
+    raise source.error("is in no format that Cascade reads")

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
+from cascade.errors import CascadeError
 from cascade.files import atomic, cache_folder, digest
 
 T = TypeVar("T")
@@ -15,7 +16,9 @@ U = TypeVar("U")
 def available_threads() -> int:
     """CASCADE_THREADS, or else the cores that this process may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, int(os.environ.get("CASCADE_THREADS") or cores or 1))
+    if (wanted := os.environ.get("CASCADE_THREADS", "").strip()) and not wanted.isdecimal():
+        raise CascadeError(f"CASCADE_THREADS must be a whole number, not '{wanted}'")
+    return max(1, int(wanted or cores or 1))
 
 
 class Context:

@@ -81,6 +81,7 @@ class Destination:
     def _write_folder(self, folder: Path, records: Records[Any], inputs: Collection[Path]) -> list[Path]:
         suffix = self.format.name if not self.format.extensions else self.format.extensions[0]
         written: dict[str, Path] = {}
+        by_file = {_identity(path): path for path in inputs}  # comparing each output with each input is quadratic
         for name, group in self._groups(records):
             first = next(rest := iter(group))
             language = getattr(first, "language", None) or records.header.language
@@ -88,7 +89,7 @@ class Destination:
             while f"{stem}.{suffix}".casefold() in written:
                 stem += "_"
             path = written[f"{stem}.{suffix}".casefold()] = folder / f"{stem}.{suffix}"
-            check_writable(path, inputs)
+            check_writable(path, [by_file[same]] if (same := _identity(path)) and same in by_file else [])
             _write_file(path, self._content(records, chain([first], rest)))
         return list(written.values())
 
@@ -126,7 +127,7 @@ def is_folder(path: str | os.PathLike[str]) -> bool:
 
 
 def check_writable(path: Path, inputs: Collection[Path], folder: bool = False) -> None:
-    if path.exists() and any(given.exists() and path.samefile(given) for given in inputs):
+    if (identity := _identity(path)) and identity in map(_identity, inputs):
         raise CascadeError("is also an input, and would be overwritten; choose another output", path)
     if path.exists() and path.is_dir() != folder:
         raise CascadeError("is a file, where a folder is needed" if folder else "is a folder", path)
@@ -150,8 +151,15 @@ def export_model(model: Path, folder: Path) -> None:
             shutil.copytree(model, partial)
 
 
+def _identity(path: Path) -> tuple[int, int] | None:
+    """What a file has in common with every link to it."""
+    return ((stat := path.stat()).st_dev, stat.st_ino) if path.exists() else None
+
+
 def _ids_repeat(records: Records[Any]) -> bool:
     """Whether rows from different inputs have the same id, as the lines of two text files do."""
+    if len({name for file in records.files for name in file.collections}) < 2:
+        return False
     inputs: dict[str, str] = {}
     return any(r.row and inputs.setdefault(r.row, r.collection) != r.collection for r in records)
 

@@ -39,6 +39,7 @@ class TypedFile:
     count: int
     languages: tuple[str | None, ...]
     digest: str
+    collections: tuple[str, ...] = ()  # the inputs that its records came from
 
     def lines(self) -> Iterator[bytes]:
         with self.path.open("rb") as file:

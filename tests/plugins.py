@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from cascade import CorpusStage, DocumentStage, Form, Hypothesis, Language, Model, Records, SegmentStage, Text
+from cascade import Audio, CorpusStage, DocumentStage, Form, Hypothesis, Language, Model, Records, SegmentStage, Text
 from cascade import TrainingStage as Training
 from cascade.errors import UnreadableError
 from cascade.interface import Positive
@@ -23,6 +23,7 @@ ENTRY_POINTS = {
     "learn": "Learn",
     "apply": "Apply",
     "drop": "Drop",
+    "record": "Recorder",
     "misdeclared": "Misdeclared",
 }
 
@@ -118,6 +119,17 @@ class Apply(SegmentStage[Text, Text]):
 
     def process(self, segment):
         yield segment.with_hypotheses([Hypothesis(f"{segment.text} {self.longest}")])
+
+
+class Recorder(SegmentStage[Text, Audio]):
+    """Keep a file for each segment in the cache, as a synthesiser does."""
+
+    def process(self, segment):
+        note(f"record {segment.text}")
+        self.context.scratch.mkdir(parents=True, exist_ok=True)
+        (file := self.context.scratch / segment.id).write_text(segment.text)
+        path, digest = self.context.keep(file, ".wav")
+        yield segment.to(Audio, path=path, digest=digest)
 
 
 class Misdeclared(SegmentStage[Text, Text]):

@@ -4,6 +4,7 @@ objects/   typed files, named by their digest
 trained/   model folders
 steps/     for each step's key: what it gave, and what that cost
 units/     for each stage as configured: its output for each segment or document seen so far
+media/     audio that stages made, named by its digest
 """
 
 import hashlib
@@ -21,7 +22,7 @@ from uuid import uuid4
 import msgspec
 
 from cascade.errors import CascadeError
-from cascade.files import atomic, cache_folder, digest, remove
+from cascade.files import CACHE_NAME, atomic, cache_folder, digest, remove
 from cascade.records import Record
 from cascade.typedfile import Header, TypedFile, encode
 
@@ -37,10 +38,19 @@ class Entry(msgspec.Struct, frozen=True):
     seconds: float
     count: int = 0
     languages: tuple[str | None, ...] = ()
+    collections: tuple[str, ...] = ()
 
 
-class _Spoken(msgspec.Struct, gc=False):
+class _Glance(msgspec.Struct, gc=False):
+    """The fields of any record that the store itself looks at."""
+
     language: str | None = None
+    collection: str = ""
+    path: str = ""
+    digest: str = ""
+
+
+_GLANCE = msgspec.json.Decoder(_Glance)
 
 
 class Store:
@@ -55,21 +65,22 @@ class Store:
         """Store a typed file, given as runs of whole lines."""
         (self.folder / "objects").mkdir(parents=True, exist_ok=True)
         partial = self.folder / "objects" / f".{uuid4().hex}.partial"
-        hash, count, languages = hashlib.sha256(first := encode([header])), 0, dict[str | None, None]()
-        decoder = msgspec.json.Decoder(_Spoken)
+        hash, count = hashlib.sha256(first := encode([header])), 0
+        languages, collections = dict[str | None, None](), dict[str, None]()
         try:
             with partial.open("wb") as file:
                 file.write(first)
                 for chunk in chunks:
                     file.write(chunk)
                     hash.update(chunk)
-                    lines = decoder.decode_lines(chunk)
+                    lines = _GLANCE.decode_lines(chunk)
                     count += len(lines)
                     languages.update(dict.fromkeys(line.language for line in lines))
+                    collections.update(dict.fromkeys(line.collection for line in lines))
             path = partial.replace(partial.with_name(f"{hash.hexdigest()}.jsonl"))
         finally:
             remove(partial)
-        return TypedFile(path, header, count, tuple(languages), hash.hexdigest())
+        return TypedFile(path, header, count, tuple(languages), hash.hexdigest(), tuple(collections))
 
     def put_model(self, fill: Callable[[Path], None]) -> Path:
         # Training is not repeatable to the bit, so two runs of one step never share a folder.
@@ -84,7 +95,9 @@ class Store:
             entry = Entry(Header("model"), f"trained/{output.name}", digest(output), seconds)
         else:
             name = f"objects/{output.path.name}"
-            entry = Entry(output.header, name, output.digest, seconds, output.count, output.languages)
+            entry = Entry(
+                output.header, name, output.digest, seconds, output.count, output.languages, output.collections
+            )
         body = msgspec.json.encode(entry)
         with atomic(self.folder / "steps" / key) as partial:
             partial.write_bytes(b"%d %s" % (zlib.crc32(body), body))
@@ -98,7 +111,9 @@ class Store:
             if int(checksum) == zlib.crc32(body) and digest(path) == entry.digest:
                 if entry.header.kind == "model":
                     return path, entry.seconds
-                return TypedFile(path, entry.header, entry.count, entry.languages, entry.digest), entry.seconds
+                file = TypedFile(path, entry.header, entry.count, entry.languages, entry.digest, entry.collections)
+                if entry.header.kind != "audio" or all(map(_media_is_whole, file.lines())):
+                    return file, entry.seconds
         return None
 
     def units(self, key: str) -> "Units":
@@ -113,7 +128,7 @@ class Store:
         for section in SECTIONS:
             if older_than_days is None:
                 shutil.rmtree(self.folder / section, ignore_errors=True)
-            elif section != "media":  # records that stay may point there
+            else:
                 for path in (self.folder / section).glob("*"):
                     if path.stat().st_mtime < limit:
                         remove(path)
@@ -136,6 +151,7 @@ class Units:
             key: (output, seconds)
             for key, output, checksum, seconds in rows
             if isinstance(output, bytes) and isinstance(seconds, float) and zlib.crc32(key + output) == checksum
+            if _media_is_whole(output)
         }
 
     def put(self, outputs: dict[bytes, bytes], seconds_each: float) -> None:
@@ -167,3 +183,13 @@ class Units:
             self._connection.execute("PRAGMA synchronous = OFF")  # safe against a kill; checksums cover a power cut
             self._connection.execute("CREATE TABLE IF NOT EXISTS units (key PRIMARY KEY, output, checksum, seconds)")
         return self._connection
+
+
+def _media_is_whole(lines: bytes) -> bool:
+    """Whether the audio that these records have in the cache is still there, and as it was made."""
+    for record in _GLANCE.decode_lines(lines) if CACHE_NAME.encode() in lines else ():
+        if (path := Path(record.path)).stem == record.digest != "" and not (
+            path.is_file() and digest(path) == path.stem
+        ):
+            return False
+    return True

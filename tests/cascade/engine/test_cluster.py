@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from support import cli, write
 
+import cascade
 from cascade import CascadeError
 from cascade.engine.cluster import job_queue
 
@@ -42,6 +43,20 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(plugins, scheduler
     cli("run", "r.yaml", "-o", "local")
     for name in ("tag.jsonl", "join.jsonl"):
         assert Path("cluster", name).read_bytes() == Path("local", name).read_bytes()
+
+
+def test_an_ablation_on_a_cluster_gives_the_local_table(plugins, scheduler):
+    address, workers = scheduler
+    write(Path("in.txt"), "".join(f"row {n}\n" for n in range(30)))
+    write(Path("ref.txt"), "".join(f"row {n} yes\n" for n in range(30)))
+    steps = "tag: {stage: tag, input: in.txt, word: yes}, wer: {stage: score, metric: wer, reference: ref.txt}"
+    write(Path("r.yaml"), f"steps: {{{steps}}}\nvariants: {{other: {{tag.word: no}}}}")
+    cli("ablate", "r.yaml", "-o", "cluster", "--cluster", address, env=os.environ | {"CASCADE_CACHE": "other"})
+    assert set() < {*plugins("load")} <= {str(worker.pid) for worker in workers}
+    cascade.ablate("r.yaml", output="local")
+    assert len(list(Path("cluster").glob("*/*.jsonl"))) == 4
+    for path in Path("cluster").glob("*/*.jsonl"):
+        assert path.read_bytes() == Path("local", *path.parts[1:]).read_bytes()
 
 
 @pytest.mark.parametrize(("name", "directive"), [("slurm", "#SBATCH -p short"), ("sge", "#$ -q short")])

@@ -171,6 +171,16 @@ def test_a_damaged_cache_only_costs_the_work(plugins, lines, damage):
     assert Path("out.txt").read_text() == TAGGED
 
 
+def test_audio_that_a_stage_made_is_made_again_if_it_is_lost_or_damaged(plugins):
+    source = write(Path("in.txt"), "lost\ndamaged\nwhole\n")
+    lost, damaged, _ = (Path(audio.path) for audio in cascade.stage("record", source))
+    lost.unlink()
+    damaged.write_text("noise")
+    plugins()
+    assert [Path(audio.path).read_text() for audio in cascade.stage("record", source)] == ["lost", "damaged", "whole"]
+    assert plugins("record") == ["damaged", "lost"]
+
+
 def test_editing_a_run_folder_leaves_the_cache_alone(plugins, lines):
     recipe = write(Path("r.yaml"), "steps:\n  tag: {stage: tag, input: in.txt}\n  model: {stage: learn}")
     cascade.run(recipe, output="out")

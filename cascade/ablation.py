@@ -7,12 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cascade import api, variants
+from cascade import api
 from cascade.engine.folder import check_folder, check_own, write_folder
 from cascade.engine.run import execute
 from cascade.engine.shards import Pools
 from cascade.errors import CascadeError
 from cascade.inputs import Inputs, PathLike
+from cascade.recipe import variants
 from cascade.recipe.graph import Plan
 from cascade.recipe.plan import make_plan
 from cascade.recipe.recipe import Recipe

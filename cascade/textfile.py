@@ -82,11 +82,11 @@ def _survey(path: Path, language: str | None, whole: bool) -> tuple[str, str]:
     with _opened(path) as file:
         unicode = json.detect_encoding(file.read(4))
         file.seek(0)
-        expanded = max(ANY_EXPANSION_TO, MAX_EXPANSION * path.stat().st_size)
-        while block := file.read(_BLOCK) + file.readline(_BLOCK):
-            if (size := size + len(block)) > expanded:
+        stored = path.stat().st_size
+        while block := file.read(_BLOCK) + file.readline(MAX_LINE):
+            if (size := size + len(block)) > max(ANY_EXPANSION_TO, MAX_EXPANSION * stored):
                 raise CascadeError(f"expands past the limit of {MAX_EXPANSION} times its size; unpack it first", path)
-            if whole and size > MAX_WHOLE:
+            if whole and max(size, stored) > MAX_WHOLE:
                 raise CascadeError("is larger than the limit of 1 GiB for its format; split it", path)
             newline = "\n" if b"\n" in block else newline
             if unicode == "utf-8" and not block.isascii():

@@ -84,6 +84,8 @@ def main() -> None:
         code = _fail("\n".join(f"error: {line}" for line in str(error).splitlines()), 2)
     except OSError as error:
         code = _fail(f"error: {CascadeError(error.strerror or str(error), error.filename)}", 2)
+    except MemoryError:
+        code = _fail("error: out of memory; fewer CASCADE_THREADS, a smaller model or a shorter input need less", 2)
     except click.Abort:
         code = _fail("Stopped. Finished work is kept: run the same command to go on.", 130)
     if code:

@@ -10,19 +10,13 @@ from cascade.cli import common
 
 
 @click.command("ablate")
-@click.argument("recipe", type=click.Path())
-@common.input_option
-@click.option("--from", "language", metavar="LANG", help="The language of the recipe's first input.")
-@common.set_option()
-@click.option("-o", "--output", type=click.Path(), help="The folder for results; runs/<recipe> by default.")
+@common.recipe_options
 @click.option(
     "--leave-one-out/--no-leave-one-out",
     default=None,
     help="Leave out each step in turn. On by default if the recipe has neither variants nor a grid.",
 )
 @click.option("--loss/--no-loss", default=True, help="Also translate manual transcripts, where there are any.")
-@click.option("--dry-run", is_flag=True, help="Check the variants and list them, without running them.")
-@common.cluster_option
 def command(
     output: str | None, leave_one_out: bool | None, loss: bool, dry_run: bool, cluster: str | None, **arguments: Any
 ) -> None:

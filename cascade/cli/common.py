@@ -57,20 +57,35 @@ def completing(names: Callable[[], Iterable[str]]) -> Callable[[click.Context, c
 
 inputs_argument = click.argument("inputs", nargs=-1, required=True, metavar="INPUT...", type=click.Path())
 stage_names = completing(lambda: registry.names("stage"))
-from_option = click.option("--from", "language", metavar="LANG", help="The input's language; speech's is detected.")
+from_option = click.option("--from", "language", metavar="LANG", help="The input's language; detected if not given.")
 format_option = click.option("--format", metavar="F", help="txt, tsv, trn, ctm, stm, srt, vtt, ass, jsonl, wav ...")
 output_option = click.option(
     "-o", "--output", default="-", type=click.Path(), help="A file or a folder; standard output by default."
 )
+mt_option = click.option("--mt", metavar="MODEL", help="The translation model: a Hugging Face name or a folder.")
 asr_option = click.option("--asr", metavar="MODEL", help="The recogniser: a Hugging Face name or a folder.")
 glossary_option = click.option("--glossary", type=click.Path(), help="A file of names and required translations.")
 speakers_option = click.option("--speakers", is_flag=True, help="Find and label who speaks when.")
-input_option = click.option(
-    "--input", "inputs", multiple=True, metavar="NAME=PATH", callback=_paths, help="A recipe's input; may be repeated."
-)
-cluster_option = click.option(
-    "--cluster", metavar="WHERE", help="A Dask scheduler's address, or slurm or sge, as in slurm:jobs=8,queue=short."
-)
+
+
+def recipe_options(command: Callable[..., None]) -> Callable[..., None]:
+    """What `run` and `ablate` both take."""
+    options = [
+        click.argument("recipe", type=click.Path()),
+        click.option(
+            "--input", "inputs", multiple=True, metavar="NAME=PATH", callback=_paths, help="An input; may be repeated."
+        ),
+        click.option("--from", "language", metavar="LANG", help="The language of the recipe's first input."),
+        set_option(),
+        click.option("-o", "--output", type=click.Path(), help="The folder for results; runs/<recipe> by default."),
+        click.option("--dry-run", is_flag=True, help="Check everything and list what would run, without running it."),
+        click.option(
+            "--cluster", metavar="WHERE", help="A Dask scheduler's address, slurm or sge: slurm:jobs=8,queue=short."
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
 def report_written(paths: Sequence[Path], started: float, note: str = "") -> None:

@@ -10,13 +10,7 @@ from cascade.recipe.plan import make_plan
 
 
 @click.command("run")
-@click.argument("recipe", type=click.Path())
-@common.input_option
-@click.option("--from", "language", metavar="LANG", help="The language of the recipe's first input.")
-@common.set_option()
-@click.option("-o", "--output", type=click.Path(), help="The run folder; runs/<recipe> by default.")
-@click.option("--dry-run", is_flag=True, help="Check the recipe and list its steps, without running them.")
-@common.cluster_option
+@common.recipe_options
 def command(output: str | None, dry_run: bool, cluster: str | None, **arguments: Any) -> None:
     """Run a recipe, given by its path or a built-in name, and leave each step's file in a folder."""
     recipe = api.prepare(**arguments)

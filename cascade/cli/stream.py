@@ -17,7 +17,7 @@ from cascade.cli import common
 @click.option("--simulate", is_flag=True, help="Do not wait for the audio, but report times as if live.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="Also write the events to this file.")
 @common.asr_option
-@click.option("--mt", metavar="MODEL", help="The translation model: a Hugging Face name or a folder.")
+@common.mt_option
 @common.glossary_option
 @common.set_option()
 def command(output: Path | None, **arguments: Any) -> None:

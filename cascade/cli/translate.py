@@ -13,7 +13,7 @@ from cascade.cli import common
 @common.output_option
 @common.format_option
 @common.asr_option
-@click.option("--mt", metavar="MODEL", help="The translation model: a Hugging Face name or a folder.")
+@common.mt_option
 @common.glossary_option
 @common.speakers_option
 @common.set_option()

@@ -1,16 +1,21 @@
 """A recipe as written, and the changes that `extends`, variants and `--set` make to it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import product
+from math import prod
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from cascade.errors import CascadeError, unknown
 from cascade.options import values_in
 
+T = TypeVar("T")
+
 NAME = re.compile(r"\w[\w-]*")
+MAX_COMBINATIONS = 10_000  # of a grid's values, or of a step's copies
 
 
 class StepError(CascadeError):
@@ -115,6 +120,14 @@ class Recipe:
         fed = self.intermediate | {source for name in self.steps for source in self.sources(name)}
         fed |= {name for changes in self.variants.values() for name in references(changes.values())}
         return [name for name in self.steps if name not in fed] or list(self.steps)[-1:]
+
+
+def combinations(lists: Iterable[Collection[T]], place: Setting) -> Iterator[tuple[T, ...]]:
+    """Every way to take one value from each list. A few short lists can make more than could ever be run."""
+    lists = list(lists)
+    if prod(map(len, lists)) > MAX_COMBINATIONS:
+        raise place.error(f"the values make more combinations than the limit of {MAX_COMBINATIONS:,}")
+    return product(*lists)
 
 
 def references(settings: Iterable[Setting]) -> list[str]:

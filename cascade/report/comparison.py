@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from cascade.engine.run import Run
+from cascade.recipe.variants import ORACLES
 from cascade.records import Score
 from cascade.scoring.api import compare, find_metric
-from cascade.variants import ORACLES
 
 
 class Cell(NamedTuple):

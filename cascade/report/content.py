@@ -10,12 +10,12 @@ import msgspec
 from cascade.engine.run import Run
 from cascade.errors import CascadeError
 from cascade.interface import CorpusStage
+from cascade.recipe.variants import chain
 from cascade.records import Audio, Score
 from cascade.report.comparison import Ablation, Row
 from cascade.report.segments import MOST_UNSCORED, TEXTUAL, Trace
 from cascade.report.tables import as_data
 from cascade.scoring.api import find_metric
-from cascade.variants import chain
 
 
 class Content:

@@ -10,10 +10,10 @@ from cascade.confusion import confusion_network
 from cascade.engine.run import Run
 from cascade.lattices import prune
 from cascade.marks import bare
+from cascade.recipe.variants import chain
 from cascade.records import Audio, Hypothesis, Lattice, Score, Text
 from cascade.scoring.resegment import resegment
 from cascade.typedfile import Records
-from cascade.variants import chain
 
 TEXTUAL = ("text", "lattice", "subtitles")
 MOST_UNSCORED = 20_000  # rows that are listed of a run without scores

@@ -12,6 +12,7 @@ from cascade.lattices import as_text
 
 AWKWARD = ("a", "l'été", "'em", '"x"', "a\\b", "(,)", "W=1", "7", "")
 SLF = "VERSION=1.0\nN=2 L=1\nI=0\nI=1\nJ=0 S=0 E=1 W=a\n"
+TYPED = '{"kind":"lattice","version":1}\n'
 
 
 def read(path):
@@ -58,6 +59,11 @@ def test_slf_with_words_on_nodes_in_another_base(tmp_path):
     assert best.scores["lm"] == pytest.approx(-2 * math.log(10))
 
 
+def test_a_typed_lattice_is_put_in_order(tmp_path):
+    [lattice] = read(write(tmp_path / "a.jsonl", TYPED + '{"id":"u","arcs":[[7,999999999999,"b"],[0,7,"a"]]}'))
+    assert [(arc.start, arc.end, arc.word) for arc in lattice.arcs] == [(0, 1, "a"), (1, 2, "b")]
+
+
 def test_an_empty_plf_line_keeps_its_place(tmp_path):
     lattices = read(write(tmp_path / "a.plf", "()\n\n((('a', -0.5, 1), (\"b\", -1, 1)),)\n"))
     assert [as_text(lattice).text for lattice in lattices] == ["", "", "a"]
@@ -74,6 +80,8 @@ def test_an_empty_plf_line_keeps_its_place(tmp_path):
         ("a.slf", SLF.replace("L=1", "L=2"), "2 nodes and 1 links"),
         ("a.slf", SLF.replace("L=1", "L=999999999"), ":2: the lattice is larger than the limit"),
         ("a.slf", SLF.replace("E=1", "E=4"), ":5: the link names a node"),
+        ("a.slf", SLF + "J=1 S=0 E=1 W=b", ":6: the lattice has more nodes or links"),
+        ("a.jsonl", TYPED + '{"id":"u","arcs":[[0,2,"a"]],"times":[0,1]}', ":2: the lattice has 3 nodes but 2 times"),
         ("a.lat", "u\n0 1 a 1,2,\n1 2 b 1,x,\n2\n", ":3: expected a finite number"),
         ("a.lat", "u\n0 1 a 1,2,\n1 2 b 1,2,\n", ":1: the lattice has no path"),
     ],

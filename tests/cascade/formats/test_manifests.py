@@ -104,6 +104,7 @@ def test_a_column_is_chosen_in_the_path():
             "m.jsonl:2: .*unknown field `hypothesis`",
         ),
         ("m.jsonl", '{"kind":"text","version":99}\n', "m.jsonl:1: has format version 99"),
+        ("m.jsonl", '{"kind":"model","version":1}\n', "m.jsonl:1: a model is a folder"),
         ("m.txt.gz", "not compressed", "m.txt.gz: cannot be read"),
     ],
 )
@@ -134,6 +135,13 @@ def test_a_kaldi_folder():
     assert spans == [("u1", "talk", 0.5, 2, "s1"), ("u2", "talk", 2, None, "s2")]
     for path in ("data/test", "data/test/text"):
         assert [(row.id, row.text) for row in load(path, "text")] == [("u1", "HELLO THERE"), ("u2", "")]
+
+
+def test_a_kaldi_table_is_known_under_any_name_and_prose_is_not_taken_for_one():
+    table = write(Path("text.tc.fr"), "ted_0767_0012 Bonjour\nted_0767_0056\n")
+    assert [(row.id, row.text) for row in load(table, "text")] == [("ted_0767_0012", "Bonjour"), ("ted_0767_0056", "")]
+    for prose in ("2019-01-01 It snowed.\n2019-01-02 It thawed.", "COVID-19 spread.\nF-16 pilots flew."):
+        assert [row.text for row in load(write(Path("a.txt"), prose), "text")] == prose.splitlines()
 
 
 def test_a_piped_recording_is_refused_and_never_run():

@@ -167,8 +167,6 @@ def test_variants_grids_and_sets_apply():
 @pytest.mark.parametrize(
     ("recipe", "message"),
     [
-        ("steps: " + "[" * 40 + "]" * 40, "nested deeper"),
-        ("a: &a0 [x, x]\n" + "".join(f"k{n}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40)), "aliases expand"),
         ("", "no steps"),
         ("step: {}", "did you mean 'steps'"),
         ("steps:\n\ta: {stage: tag}", "not tabs"),

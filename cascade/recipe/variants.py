@@ -1,8 +1,8 @@
 """The recipes that an ablation compares: those that it names, its grid, and those that are worked out from it."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import product
 from pathlib import PurePath
 from typing import Any
 
@@ -11,7 +11,7 @@ from cascade.inputs import Loaded
 from cascade.recipe.fanout import fan_out
 from cascade.recipe.graph import Node, Plan
 from cascade.recipe.plan import make_plan
-from cascade.recipe.recipe import Recipe, Setting
+from cascade.recipe.recipe import Recipe, Setting, combinations
 
 # What each variant takes from the manual transcript beyond the one before it, and so what it shows the cost of.
 ORACLES = {
@@ -28,13 +28,14 @@ def written(recipe: Recipe) -> dict[str, Recipe]:
     The baseline takes the grid's first value for an option that the recipe itself leaves open.
     """
     base = recipe.vary({key: values[0] for key, values in recipe.grid.items() if _stated(recipe, key) is None})
-    cells = [dict(zip(recipe.grid, values, strict=True)) for values in product(*recipe.grid.values()) if values]
+    crossed = combinations(recipe.grid.values(), next(iter(recipe.grid.values()))[0]) if recipe.grid else ()
+    cells = [dict(zip(recipe.grid, values, strict=True)) for values in crossed]
     own = next((c for c in cells if all(_stated(base, key) == str(s.value) for key, s in c.items() if "." in key)), {})
     variants = [(_label(own, recipe) or "baseline", base)]
     variants += [(name, base.vary(changes)) for name, changes in recipe.variants.items()]
     variants += [(_label(cell, recipe), base.vary(cell)) for cell in cells if cell is not own]
-    names = [name for name, _ in variants]
-    if twice := next((name for name in names if names.count(name) > 1), None):
+    [(twice, times)] = Counter(name for name, _ in variants).most_common(1)
+    if times > 1:
         raise CascadeError(f"two variants are called '{twice}'; the recipe as written is the baseline")
     return dict(variants)
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from types import GenericAlias
 from typing import Annotated, ClassVar, Generic, Literal, NewType, TypeVar, dataclass_transform
 
 from msgspec import Meta
@@ -75,6 +76,9 @@ class Stage(Configurable, Generic[In, Out]):
 
     expects: ClassVar[Form] = Form()  # a known mismatch is a warning
     extras: ClassVar[tuple[str, ...]] = ()  # those it always needs; ask for others in `describe`
+
+    # Generic's own method is cached, and would give `[Text | Parallel]` the order of an earlier `[Parallel | Text]`.
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]
 
     @cached_property
     def context(self) -> Context:

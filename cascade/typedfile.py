@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from types import GenericAlias
 from typing import Generic, TypeVar, cast
 
 import msgspec
@@ -53,6 +54,8 @@ class Records(Generic[R]):
 
     files: tuple[TypedFile, ...]
     names: tuple[str, ...] = ()  # of the files, as the user knows them
+
+    __class_getitem__ = classmethod(GenericAlias)  # type: ignore[var-annotated]  # keeps a union's order, as in Stage
 
     @property
     def header(self) -> Header:

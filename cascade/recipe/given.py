@@ -10,7 +10,7 @@ from cascade.errors import CascadeError, unknown
 from cascade.files import typed_path
 from cascade.inputs import Loaded, load
 from cascade.interface import Model
-from cascade.options import read_boolean
+from cascade.options import map_values, read_boolean
 from cascade.recipe.recipe import Recipe, Setting
 from cascade.records import Form, Kind
 
@@ -91,7 +91,9 @@ def _load(setting: Setting, kinds: Sequence[Kind], **how: Any) -> Loaded:
 
 
 def _form(setting: Setting) -> Form:
+    for part in setting.value.keys() - Form.__struct_fields__ if isinstance(setting.value, dict) else ():
+        raise setting.error(unknown("part of a form", part, Form.__struct_fields__))
     try:
-        return msgspec.convert(setting.value, Form, strict=False)
+        return msgspec.convert(map_values(read_boolean, setting.value), Form, strict=False)
     except msgspec.ValidationError as error:
         raise setting.error(f"form takes cased, punctuated and numbers: {error}") from error

@@ -1,11 +1,16 @@
 import logging
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from damage import damaged
 from support import cli, write
 
 import cascade
-from cascade import CascadeError
+from cascade import CascadeError, Parallel, Records, SegmentStage, Text
+from cascade.ablation import plan_ablation
+from cascade.options import declared, describe_type
+from cascade.recipe.graph import kinds
 from cascade.recipe.plan import make_plan
 from cascade.recipe.reading import read_recipe
 
@@ -179,11 +184,42 @@ def test_bad_files_are_refused(recipe, message):
 
 @pytest.mark.parametrize("name", cascade.recipes())
 def test_built_in_recipes_are_described_and_name_real_stages_and_options(name):
-    from cascade.options import declared
-
     recipe = read_recipe(name)
     assert recipe.description
     for varied in (recipe, *map(recipe.vary, recipe.variants.values())):
         for step in varied.steps.values():
             options = declared(cascade.stages()[step.settings["stage"].value])
             assert step.settings.keys() <= {"stage", "input", "each", "save", *options}
+
+
+def test_a_damaged_recipe_is_planned_or_refused():
+    write(Path("base.yaml"), "steps: {first: {stage: tag, input: in.txt}}")
+    recipe = """extends: base.yaml
+inputs:
+  text: {kind: text, path: in.txt, language: en, form: {cased: no}}
+  more: {kind: [text], path: $text, optional: yes}
+steps:
+  many: &many {stage: tag, input: [$text, $more], each: {to: [fr, de]}, times: 2, save: [txt], words: in.txt}
+  same: {<<: *many, after: first, word: "{to}"}
+  wer: {stage: score, metric: wer, reference: $text, options: {case: keep}}
+variants: {bare: {first: null, many.loud: true, same: {stage: bare}}}
+grid: {first.times: [1, 2]}
+sets: {dev: {text: in.txt}}
+"""
+    write(Path("in.txt"), "a")
+    assert len(plan_ablation(read_recipe(write(Path("r.yaml"), recipe)))["dev"]) == 3
+    for _ in damaged(recipe, Path("r.yaml")):
+        with suppress(CascadeError):
+            make_plan(read := read_recipe("r.yaml"))
+            plan_ablation(read)
+
+
+def test_a_stage_prefers_kinds_in_its_own_order_whatever_was_declared_before():
+    class First(SegmentStage[Text | Parallel, Text]):
+        more: Records[Text | Parallel]
+
+    class Second(SegmentStage[Parallel | Text, Text]):
+        more: Records[Parallel | Text]
+
+    assert [kinds(stage)[0] for stage in (First, Second)] == [("text", "parallel"), ("parallel", "text")]
+    assert describe_type(declared(Second)["more"].type) == "parallel or text input"

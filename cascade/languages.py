@@ -31,6 +31,7 @@ _CODE_PAGES = {
 }
 
 
+@cache
 def language_code(name: str) -> str:
     """The ISO 639 code that `fr`, `FR`, `fr-CA`, `fra`, `fra_Latn` or `french` means."""
     from iso639 import Lang, is_language

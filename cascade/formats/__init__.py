@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cascade.errors import CascadeError
+from cascade.languages import language_code
 from cascade.records import Hypothesis, Kind, Record
 from cascade.textfile import read_lines
 from cascade.typedfile import Header
@@ -52,6 +53,13 @@ class Source:
     def numbered(self, number: int, **fields: Any) -> dict[str, Any]:
         """The fields of a row that is known by its place in the file, like a line of text."""
         return self.named(f"{self.name}-{number}", **{"row": str(number), "document": self.name, **fields})
+
+    def spoken(self, stated: str | None, line: int) -> str | None:
+        """The language that the user gave, or else the one that a line states."""
+        try:
+            return self.language or (language_code(stated) if stated else None)
+        except CascadeError as error:
+            raise self.error(error.cause, line) from error
 
     def number(self, text: str, line: int | None) -> float:
         """A finite number, with a decimal point or comma."""

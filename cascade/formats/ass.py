@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, TextIO, cast
 
+from cascade.errors import CascadeError
 from cascade.formats import Source
 from cascade.formats.cues import make_cue, subtitle_format
 from cascade.formats.markup import render
@@ -13,6 +14,7 @@ from cascade.subtitling import timed_cues
 if TYPE_CHECKING:
     from pysubs2 import SSAFile
 
+_UNREADABLE = (ValueError, IndexError, OverflowError)  # what pysubs2 raises
 _NAMED = ("style", "effect")
 _NUMBERED = ("layer", "marginl", "marginr", "marginv")
 
@@ -36,7 +38,10 @@ def write(segments: Iterable[Cue | Text]) -> Iterator[str]:
     for cue, start, end in timed_cues(segments, "ass"):
         style = cue.style if cue.style.get("format") == "ass" else {}
         if "header" in style and not script.events:
-            script = SSAFile.from_string(style["header"], "ass")
+            try:
+                script = SSAFile.from_string(style["header"], "ass")
+            except _UNREADABLE as error:
+                raise CascadeError(f"the ASS header in the style of '{cue.id}' is damaged: {error}") from error
         name = " ".join((cue.speaker or "").replace(",", " ").split())
         event = SSAEvent(start, end, style.get("comment") or render(cue, "ass"), name=name)
         event.is_comment = "comment" in style
@@ -70,7 +75,7 @@ def _parse(source: Source) -> tuple["SSAFile", list[int]]:
     try:
         with warnings.catch_warnings(action="ignore"):
             SubstationFormat.from_file(script, cast(TextIO, feed()), "ssa" if "[v4 styles]" in sections else "ass")
-    except (ValueError, IndexError, OverflowError) as error:
+    except _UNREADABLE as error:
         raise source.error(f"cannot be read as ASS: {str(error)[:80]}", current) from error
     return script, event_lines
 

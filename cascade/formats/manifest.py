@@ -3,17 +3,15 @@
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
 from itertools import chain
 from pathlib import PurePath
 from typing import Any
 
 import msgspec
 
-from cascade.errors import CascadeError, unknown
+from cascade.errors import unknown
 from cascade.formats import Format, Source, said
 from cascade.formats.recordings import locate, read_span
-from cascade.languages import language_code
 from cascade.records import Audio, Kind, Parallel, Segment, Text
 from cascade.table import column_name, find_header, read_table, text_cell
 from cascade.textfile import extension, first_lines
@@ -36,7 +34,6 @@ _KNOWN = [*_ALIASES, *" ".join(_ALIASES.values()).split()]
 _NEEDS: dict[Kind, list[str]] = {"audio": ["audio"], "text": ["wanted"], "parallel": ["text", "translation"]}
 _OPTIONS = ("column", "source", "target")
 _JSON = ("jsonl", "json")
-_language_code = cache(language_code)
 
 
 def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
@@ -98,6 +95,8 @@ def _header(source: Source) -> Header:
 
 def _read(source: Source) -> Iterator[Segment]:
     roles = _roles(source, _header_columns(source))
+    for role in set(_NEEDS[source.kind]) - roles.keys():
+        raise source.error(f"has no '{role.replace('wanted', 'text')}' column", 1)
     translated = source.kind == "text" and roles["wanted"] != roles.get("text")
     seen: dict[str, int] = {}
     for index, (line, row) in enumerate(_rows(source), 1):
@@ -113,7 +112,7 @@ def _read(source: Source) -> Iterator[Segment]:
         id = id if "id" in roles or recording else str(index)
         if seen.setdefault(id, line) != line:
             raise source.error(f"the id '{id}' is already used on line {seen[id]}", line)
-        spoken = source.language or _language(source, cell.get("target_language" if translated else "language"), line)
+        spoken = source.spoken(cell.get("target_language" if translated else "language"), line)
         document = cell.get("document") or (recording if recording and start is not None else id)
         speaker = cell.get("speaker") or None
         place = source.named(id, document=document, language=spoken, start=start, end=end, speaker=speaker)
@@ -124,13 +123,6 @@ def _read(source: Source) -> Iterator[Segment]:
             yield Parallel(**place, source=cell["text"], target=cell["translation"])
         else:
             yield Text(**place, hypotheses=said(cell["wanted"]))
-
-
-def _language(source: Source, name: str | None, line: int) -> str | None:
-    try:
-        return _language_code(name) if name else None
-    except CascadeError as error:
-        raise source.error(error.cause, line) from error
 
 
 def _cells(row: Segment) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Audio and video files, folders of them, and the lookup of recordings that a manifest names."""
 
 import codecs
-import math
+import os.path
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,7 @@ from cascade.textfile import extension
 
 _AUDIO = "aac ac3 aif aifc aiff amr ape au caf dts flac g722 gsm m4a m4b mka mp2 mp3 oga ogg opus sph spx wav wma wv"
 _VIDEO = "3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv ts vob webm wmv"
+LATEST = 1e10  # seconds; room for Unix times
 MEDIA = (*_AUDIO.split(), *_VIDEO.split())
 
 
@@ -25,9 +26,9 @@ def locate(source: Source, name: str, line: int, folders: Sequence[Path] = ()) -
     spellings = (name, unicodedata.normalize("NFD", name), name.replace("\\", "/"))
     for folder in (source.path.parent, *folders):
         for spelling in spellings:
-            if (path := typed_path(spelling, folder)).is_file():
+            if os.path.isfile(path := typed_path(spelling, folder)):  # noqa: PTH113 (pathlib raises on a long name)
                 return str(path.absolute()), digest(path)
-    source.skipped.append(source.error(f"the recording '{name}' does not exist", line))
+    source.skipped.append(source.error(f"the recording '{name[:200]}' does not exist", line))
     return str((source.path.parent / name).absolute()), ""
 
 
@@ -49,7 +50,7 @@ def _seconds(source: Source, text: str, line: int) -> float:
         parts = [float(part) for part in re.sub(r"\s", "", text).replace(",", ".").split(":")]
     except ValueError:
         parts = []
-    if not 0 < len(parts) <= 3 or not all(math.isfinite(part) and part >= 0 for part in parts):
+    if not 0 < len(parts) <= 3 or not all(0 <= part < LATEST for part in parts):
         raise source.error(f"'{text}' is not a time in seconds", line)
     return sum(part * 60.0**place for place, part in enumerate(reversed(parts)))
 

@@ -1,5 +1,6 @@
 """Cascade's own typed files, as users keep and edit them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 
 from cascade.formats import Format, Source
 from cascade.formats.alternatives import check_size, lattice
-from cascade.formats.recordings import locate
+from cascade.formats.recordings import LATEST, locate
 from cascade.lattices import last_node
 from cascade.records import RECORDS, Audio, Cue, Hypothesis, Kind, Lattice, Record, Segment, Text
 from cascade.subtitling import as_text
@@ -18,6 +19,7 @@ from cascade.typedfile import VERSION, Header, encode
 T = TypeVar("T")
 
 MAX_RECORD = 256 << 20  # characters; one line may hold the largest lattice, or the scores of a whole corpus
+_COUNT = re.compile("-?[0-9]{1,30}")
 
 
 def _decode(source: Source, line: str, number: int, type: type[T]) -> T:
@@ -33,7 +35,7 @@ def _stated(source: Source) -> Header:
         raise source.error(f"a {header.kind} is a folder, not a typed file", 1)
     if header.version > VERSION:
         raise source.error(f"has format version {header.version}; upgrade Cascade, which reads up to {VERSION}", 1)
-    return header
+    return replace(header, language=source.spoken(header.language, 1))
 
 
 def _holds(source: Source) -> Sequence[Kind]:
@@ -50,8 +52,10 @@ def _read(source: Source) -> Iterator[Record]:
     next(lines)
     for number, line in lines:
         record = _decode(source, line, number, type)
-        if isinstance(record, Segment) and source.language:
-            record = replace(record, language=source.language)
+        if cause := isinstance(record, Segment) and _fault(record):
+            raise source.error(cause, number)
+        if isinstance(record, Segment) and (language := source.spoken(record.language, number)) != record.language:
+            record = replace(record, language=language)
         if isinstance(record, Audio):
             path, digest = locate(source, record.path, number)
             record = replace(record, path=path, digest=digest)
@@ -62,6 +66,19 @@ def _read(source: Source) -> Iterator[Record]:
         elif isinstance(record, Lattice):
             record = _in_order(record, source, number)
         yield record
+
+
+def _fault(segment: Segment) -> str | None:
+    """What is wrong with a record although each of its fields has the right type."""
+    times = [segment.start, segment.end, *getattr(segment, "times", ())]
+    times += [time for h in getattr(segment, "hypotheses", ()) for w in h.words for time in (w.start, w.end)]
+    if max(map(abs, filter(None, times)), default=0) >= LATEST:
+        return "a time is too large to be in seconds"
+    style = segment.style if isinstance(segment, Cue) else {}
+    if style.get("format", "srt") not in ("srt", "vtt", "ass"):
+        return "a style's format is srt, vtt or ass"
+    counts = (style.get(key, "0") for key in ("layer", "marginl", "marginr", "marginv", "translated"))
+    return None if all(map(_COUNT.fullmatch, counts)) else "a style's layer and margins are whole numbers"
 
 
 def _in_order(graph: Lattice, source: Source, line: int) -> Lattice:

@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -70,9 +70,6 @@ class Ctc(SegmentStage[Audio, Text | Lattice]):
         windows = self.context.map(self._windows, segments)
         results = iter(self.context.map(self._recognise, [window for group in windows for window in group]))
         return [[next(results) for _ in group] for group in windows]
-
-    def process(self, segment: Audio) -> Iterator[Text | Lattice]:
-        return map(self._recognise, self._windows(segment))
 
     def decode(self, probabilities: "Array", place: Audio) -> Text | Lattice:
         """Search the acoustic model's output for a window."""

@@ -102,7 +102,8 @@ def test_the_graph_computes_what_transformers_does(family, large, tmp_path, monk
     model = getattr(transformers, f"{family}ForCTC")(config).eval()
     model.save_pretrained(tmp_path / "model")
     write(tmp_path / "model/vocab.json", json.dumps({"[PAD]": 0, "|": 1, "A": 2, "B": 3}))
-    samples = np.random.default_rng(0).normal(size=8000).astype(np.float32)
+    # Long enough to be convolved in several pieces.
+    samples = np.random.default_rng(0).normal(size=40_000).astype(np.float32)
     ours = AcousticModel(str(tmp_path / "model"))
     assert ours.letters == LETTERS
     expected = model(torch.tensor(samples)[None]).logits[0].softmax(-1).detach().numpy()

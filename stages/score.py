@@ -30,14 +30,11 @@ class ScoreStage(CorpusStage[Text | Lattice | Cue | Audio, Score]):
     def describe(self, given: Header, output: Header) -> Header:
         metric = self.configured()
         check(self.metric, metric, len(self._references))
-        for header, kinds in [
-            (given, metric.kinds),
-            *((part.header, metric.reference_kinds) for part in self._references),
-        ]:
+        sides = [(given, metric.kinds)] + [(part.header, metric.reference_kinds) for part in self._references]
+        for header, kinds in sides:
             if header.kind not in kinds:
-                raise CascadeError(
-                    f"{self.metric} scores {' or '.join(kinds)}, not {header.kind}; state the input's kind"
-                )
+                wanted = " or ".join(kinds)
+                raise CascadeError(f"{self.metric} scores {wanted}, not {header.kind}; state the input's kind")
         return output
 
     def fingerprint(self, languages: Sequence[str | None]) -> object:

@@ -2,11 +2,11 @@
 
 import re
 import shutil
-import unicodedata
 from typing import TextIO
 
 from cascade.languages import join_words
 from cascade.live.events import Event
+from cascade.scoring.display import columns
 
 _BOLD, _DIM, _PLAIN = "\x1b[1m", "\x1b[2m", "\x1b[0m"
 _UNIT = re.compile(r" ?[!-\u0dff]{1,20}|.")  # a word, or a character of a script without spaces
@@ -41,12 +41,8 @@ def _rows(settled: str, tentative: str, style: str) -> str:
     for text, look in ((settled, style), (" " * bool(settled) + tentative if tentative else "", _DIM)):
         content += look
         for unit in _UNIT.findall("".join(filter(str.isprintable, re.sub(r"\s", " ", text)))):
-            if used + _width(unit) > room:
+            if used + columns(unit) > room:
                 content, used, unit = content + "\n", 0, unit.lstrip()
-            content, used = content + unit, used + _width(unit)
+            content, used = content + unit, used + columns(unit)
         content += _PLAIN
     return content + "\n" if settled or tentative else ""
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)

@@ -71,15 +71,21 @@ class Ablation:
 
 def compare_runs(test_set: str, runs: Mapping[str, Run]) -> Iterator[Row]:
     """A row for each run. The first is the baseline."""
-    baseline: dict[str, Score] | None = None
-    known: dict[tuple[str, str], Cell] = {}
+    scores = {variant: _scores(run) for variant, run in runs.items()}
+    baseline = next(iter(scores.values()))
+    compared: dict[tuple[str, str], Cell] = {}  # variants share steps, and a test takes a while
     for variant, run in runs.items():
-        results = {name: result for name, result in run.steps.items() if result.node.header.kind == "scores"}
-        scores = {name: score for name in results for score in run[name]}
-        cells = {name: Cell(score) for name, score in scores.items()}
-        for name in scores.keys() & (baseline or {}).keys():
-            if (key := (name, results[name].key)) not in known and baseline:
-                known[key] = Cell(scores[name], *compare(baseline[name], scores[name]).values())
-            cells[name] = known[key]
-        baseline = scores if baseline is None else baseline
+        cells = {}
+        for name, score in scores[variant].items():
+            if scores[variant] is baseline or name not in baseline:
+                cells[name] = Cell(score)
+                continue
+            if (key := (name, run.steps[name].key)) not in compared:
+                compared[key] = Cell(score, *compare(baseline[name], score).values())
+            cells[name] = compared[key]
         yield Row(test_set, variant, run, cells)
+
+
+def _scores(run: Run) -> dict[str, Score]:
+    steps = [name for name, result in run.steps.items() if result.node.header.kind == "scores"]
+    return {name: score for name in steps for score in run[name]}

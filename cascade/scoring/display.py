@@ -11,10 +11,8 @@ _WIDTH = 110
 
 def describe(score: Score) -> Iterator[str]:
     """The lines for one system: the score, its details, the signature, and any tables."""
-    interval = score.details.get("interval")
-    yield f"{score.metric.upper()} {score.score:.2f}" + (
-        " (95% interval {:.2f} to {:.2f})".format(*interval) if interval else ""
-    )
+    interval = f" (95% interval {found})" if (found := _interval(score)) else ""
+    yield f"{score.metric.upper()} {score.score:.2f}{interval}"
     yield ", ".join(f"{name.replace('_', ' ')} {_cell(value)}" for name, value in _scalars(score).items())
     yield score.signature
     yield from _tables(score)
@@ -26,7 +24,7 @@ def describe_systems(scores: Sequence[Score], names: Sequence[str]) -> Iterator[
         {
             "system": name,
             score.metric: score.score,
-            "95% interval": "{:.2f} to {:.2f}".format(*found) if (found := score.details["interval"]) else None,
+            "95% interval": _interval(score),
             "difference": signed(score.details.get("difference")),
             "p": probability(score.details.get("p_value")),
         }
@@ -47,6 +45,11 @@ def probability(p_value: float | None) -> str:
     return "" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
+def columns(text: str) -> int:
+    """The width of a text in a terminal."""
+    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)
+
+
 def table(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     from tabulate import tabulate
 
@@ -55,6 +58,10 @@ def table(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     sides = ["left" if n == 0 or name == "hypothesis" else "right" for n, name in enumerate(names)]
     headers = [name.replace("_", " ") for name in names]
     return str(tabulate(cells, headers, disable_numparse=True, colalign=sides)).splitlines()
+
+
+def _interval(score: Score) -> str:
+    return "{:.2f} to {:.2f}".format(*found) if (found := score.details.get("interval")) else ""
 
 
 def _scalars(score: Score) -> dict[str, Any]:
@@ -78,12 +85,8 @@ def _alignment(id: str, steps: Sequence[Sequence[str]]) -> Iterator[str]:
     lines = ["", "", ""]
     for number, (step, wanted, given) in enumerate(steps, 1):
         cells = wanted or "*", given or "*", step.replace("C", "")
-        width = max(map(_columns, cells))
-        lines = [f"{line} {cell}{' ' * (width - _columns(cell))}" for line, cell in zip(lines, cells, strict=True)]
+        width = max(map(columns, cells))
+        lines = [f"{line} {cell}{' ' * (width - columns(cell))}" for line, cell in zip(lines, cells, strict=True)]
         if number == len(steps) or len(lines[2]) > _WIDTH:
             yield from (f"{label}{line}".rstrip() for label, line in zip(("ref:", "hyp:", "    "), lines, strict=True))
             lines = ["", "", ""]
-
-
-def _columns(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in text)

@@ -83,9 +83,7 @@ def _edits(costs: Table) -> int:
         distance, best = int(forward[-1, -1]), (0, 0, 0, 0, [0])
         for start, length, target in _shifts(costs, forward):
             # Only the rows between the two places change, so the tables give the rest.
-            order = _moved(
-                start, length, min(target, len(costs) - length) if start <= target <= start + length else target
-            )
+            order = _moved(start, length, target, len(costs))
             first, last = min(order), max(order) + 1
             gain = distance - int((_distances(costs[order], forward[first])[-1] + backward[last]).min())
             best = max(best, (gain, length, -start, -target, order))
@@ -98,12 +96,14 @@ def _edits(costs: Table) -> int:
         shifts += 1
 
 
-def _moved(start: int, length: int, target: int) -> list[int]:
+def _moved(start: int, length: int, target: int, rows: int) -> list[int]:
     """The new order of the rows that a shift touches."""
     phrase = list(range(start, start + length))
     if target < start:
         return [*phrase, *range(target, start)]
-    return [*range(start + length, target if target > start + length else target + length), *phrase]
+    # As in tercom, a target within the phrase moves it on by as many words.
+    end = target if target > start + length else min(target + length, rows)
+    return [*range(start + length, end), *phrase]
 
 
 def _distances(costs: Table, top: Table) -> Table:
@@ -122,13 +122,14 @@ def _shifts(costs: Table, table: Table) -> Iterator[tuple[int, int, int]]:
     """Phrases in error that would match elsewhere, as start, length and the place to try."""
     ours_right, theirs_right, facing = _align(costs, table)
     for start, theirs in np.argwhere(costs == 0).tolist():
-        for length in range(1, _LONGEST_SHIFT + 1) if abs(start - theirs) <= _FURTHEST_SHIFT else ():
+        if abs(start - theirs) > _FURTHEST_SHIFT:
+            continue
+        for length in range(1, _LONGEST_SHIFT + 1):
             row, column = start + length, theirs + length
             if row > len(ours_right) or column > len(theirs_right) or costs[row - 1, column - 1]:
                 break
-            if not (
-                all(ours_right[start:row]) or all(theirs_right[theirs:column]) or start < facing[theirs + 1] <= row
-            ):
+            matched = all(ours_right[start:row]) or all(theirs_right[theirs:column])
+            if not matched and not start < facing[theirs + 1] <= row:
                 yield from ((start, length, target) for target in dict.fromkeys(facing[theirs : column + 1]))
 
 

@@ -73,9 +73,8 @@ class Bleu(Sacre):
         pairs = super().pair(hypothesis, references, resegment)
         sample = "".join(pair.references[0].text for pair in pairs[:200])
         if self.tokenize == "auto" and len(re.findall(f"[{UNSPACED_LETTERS}]", sample)) > len(sample) / 4:
-            self.tokenize = (
-                "char" if len(re.findall("[\u0e00-\u17ff\u3041-\u30ff]", sample)) > len(sample) / 20 else "zh"
-            )
+            not_chinese = len(re.findall("[\u0e00-\u17ff\u3041-\u30ff]", sample)) > len(sample) / 20
+            self.tokenize = "char" if not_chinese else "zh"
         return pairs
 
     def prepare(self, text: str) -> str:
@@ -84,9 +83,8 @@ class Bleu(Sacre):
 
     def segment_score(self, statistics: Sequence[float]) -> float:
         length, reference_length, *counts = map(int, statistics)
-        return float(
-            self.scorer.compute_bleu(counts[:4], counts[4:], length, reference_length, "exp", None, True).score
-        )
+        bleu = self.scorer.compute_bleu(counts[:4], counts[4:], length, reference_length, "exp", effective_order=True)
+        return float(bleu.score)
 
     def details(self, totals: Sequence[float], pairs: Sequence[Pair[Text, Text]]) -> dict[str, Any]:
         result = self.scorer._compute_score_from_stats(list(totals))

@@ -13,6 +13,7 @@ from .ngrams import SPECIAL, Floats, Integers, Level, NgramModel
 
 _CHUNK = 1 << 16
 _ABSENT = -99.0
+_FIELD = re.compile(r"[^ \t]+")  # a word may hold any other space
 
 
 def write_arpa(model: NgramModel, path: Path) -> None:
@@ -42,7 +43,7 @@ def read_arpa(path: Path) -> NgramModel:
             if int(heading[1]) != len(sections) + 1:
                 raise CascadeError(f"expected the {len(sections) + 1}-grams", path, number)
             sections.append((array("q"), array("d"), array("d")))
-        elif sections and (fields := line.replace("\t", " ").split(" ")) and (fields := list(filter(None, fields))):
+        elif sections and (fields := _FIELD.findall(line)):
             order, (words, probabilities, backoffs) = len(sections), sections[-1]
             try:
                 if order == 1:

@@ -47,12 +47,9 @@ class Consensus(SegmentStage[Lattice | Text, Text | Lattice], Scales):
         posteriors = risk.softmax(own_scores(segment.hypotheses), self.sharpness)
         metric = self.metric or ("chrf" if "mt" in segment.best.scores else "wer")
         risks = (risk.chrf_risks if metric == "chrf" else risk.word_error_risks)(texts, posteriors)
-        ranked = [
-            replace(hypothesis, scores={**hypothesis.scores, "total": round(-loss, 6)})
-            for loss, hypothesis in sorted(
-                zip(risks, segment.hypotheses, strict=True), key=lambda pair: round(pair[0], 6)
-            )
-        ]
+        totals = [round(-loss, 6) for loss in risks]
+        scored = [replace(h, scores=h.scores | {"total": n}) for h, n in zip(segment.hypotheses, totals, strict=True)]
+        ranked = sorted(scored, key=lambda hypothesis: -hypothesis.scores["total"])
         words = ranked[0].split()
         confidences = risk.word_confidences([word.text for word in words], texts, posteriors)
         sure = tuple(replace(word, confidence=confidence) for word, confidence in zip(words, confidences, strict=True))

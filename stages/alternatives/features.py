@@ -1,13 +1,15 @@
 """What `rescore` and `tune` weigh. Features from other packages join through the entry-point group cascade.features."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import field
 from typing import Annotated
 
-from cascade import Model, Text
+from cascade import Model, Text, registry
 from cascade.context import Context
+from cascade.errors import require_extra
 from cascade.interface import Configurable, Device
 
-from .lm import LanguageModel
+from .lm import LanguageModel, ngram_file
 
 
 class Feature(Configurable):
@@ -47,3 +49,30 @@ class Neural(Feature):
     def score(self, segments: Sequence[Text]) -> Iterable[dict[str, float]]:
         texts = [hypothesis.text for segment in segments for hypothesis in segment.hypotheses]
         return ({"neural": score} for score in self._lm.score(texts))
+
+
+class FeatureOptions(Configurable):
+    """The options that `rescore` and `tune` share."""
+
+    lm: Annotated[tuple[Model, ...], "Language models: ARPA or KenLM files, train-lm folders, GPT-2 models."] = ()
+    features: Annotated[dict[str, Model], "Further features by name, each with its model."] = field(
+        default_factory=dict
+    )
+    device: Device = "auto"
+
+    def named_features(self) -> list[tuple[str, str]]:
+        return [*map(language_model, self.lm), *self.features.items()]
+
+    def check_features(self) -> None:
+        for name in self.features:
+            registry.find("feature", name)
+        if any(not model.pending and ngram_file(model) for model in self.lm):
+            require_extra("lm", "an n-gram language model")
+
+
+def language_model(model: str) -> tuple[str, str]:
+    return ("ngram", str(path)) if (path := ngram_file(model)) else ("neural", model)
+
+
+def make_features(named: Sequence[tuple[str, str]], device: str) -> list[Feature]:
+    return [registry.find("feature", name)(model=Model(model), device=device) for name, model in named]

@@ -17,11 +17,11 @@ _WINDOW = 512
 
 class NeuralModel:
     def __init__(self, name: str, device: str, threads: int) -> None:
-        config, files = models.settings(name, "config.json"), models.fetch(name, ["tokenizer.json"])
-        self._tokenizer = Tokenizer.from_file(str(files / "tokenizer.json"))
+        config = models.settings(name, "config.json")
         architectures = " ".join(config.get("architectures") or ())
         if "LMHead" not in architectures and "CausalLM" not in architectures:
             raise CascadeError(f"model '{name}' is neither an n-gram model nor a causal language model such as GPT-2")
+        self._tokenizer = Tokenizer.from_file(str(models.fetch(name, ["tokenizer.json"]) / "tokenizer.json"))
         self._begin = self._tokenizer.id_to_token(config.get("bos_token_id") or config.get("eos_token_id") or 0)
         self._window = min(_WINDOW, config.get("n_positions", _WINDOW) - 1)
         folder = models.converted(name, "generator-1", lambda folder: self._convert(name, config, folder))
@@ -44,7 +44,7 @@ class NeuralModel:
         return totals
 
     def _convert(self, name: str, config: dict[str, Any], folder: Path) -> None:
-        if config.get("model_type") != "gpt2" or not models.model_file(name, "model.safetensors"):
+        if config.get("model_type") != "gpt2" or not models.weight_files(name):
             return models.convert_with_transformers(name, folder)
         spec = _gpt2(config, {key.removeprefix("transformer."): value for key, value in models.weights(name).items()})
         spec.register_vocabulary(

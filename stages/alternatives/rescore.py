@@ -8,8 +8,9 @@ from cascade import CascadeError, Lattice, Model, SegmentStage, Text
 from cascade.errors import unknown
 from cascade.typedfile import Header
 
-from . import rescorer
-from .rescorer import FeatureOptions, Rescorer, Scores, Tuned
+from .features import FeatureOptions, language_model, make_features
+from .rescorer import Rescorer, Scores, rerank, vectors
+from .tuned import Tuned
 
 log = logging.getLogger(__name__)
 
@@ -36,15 +37,12 @@ class Rescore(SegmentStage[Text | Lattice, Text | Lattice], FeatureOptions):
         return output
 
     def fingerprint(self, languages: Sequence[str | None]) -> object:
-        return rescorer.make_features(self._settings()[0], self.device)
+        return make_features(self._settings()[0], self.device)
 
     def load(self) -> None:
         named, self._tuned = self._settings()
-        self._rescorer = Rescorer(rescorer.make_features(named, self.device), self.context)
+        self._rescorer = Rescorer(make_features(named, self.device), self.context)
         self._warned = False
-
-    def process(self, segment: Text | Lattice) -> Iterable[Text | Lattice]:
-        return next(iter(self.process_batch([segment])))
 
     def process_batch(self, segments: Sequence[Text | Lattice]) -> Iterable[Iterable[Text | Lattice]]:
         if self._tuned and not self._tuned.weights and not self.weights:
@@ -54,21 +52,20 @@ class Rescore(SegmentStage[Text | Lattice, Text | Lattice], FeatureOptions):
             weights = self._weights(names, self._rescorer.lattice_names())
             return [[self._rescorer.rescore_lattice(lattice, weights)] for lattice in lattices]
         lists = self._rescorer.scored([segment for segment in segments if isinstance(segment, Text)])
-        present = {name for segment in lists for vector in rescorer.vectors(segment)[:1] for name in vector}
+        present = {name for segment in lists for vector in vectors(segment)[:1] for name in vector}
         weights = self._weights(self._rescorer.main_names, present)
-        return [[rescorer.rerank(segment, weights)] for segment in lists]
+        return [[rerank(segment, weights)] for segment in lists]
 
     def _settings(self) -> tuple[list[tuple[str, str]], Tuned | None]:
-        if self.model and (Path(self.model) / rescorer.FILE_NAME).is_file():
-            tuned = rescorer.load(Path(self.model))
+        if self.model and (tuned := Tuned.find(Path(self.model))):
             # Models given beside tuned weights take the place of those that were tuned with.
             return self.named_features() or tuned.features, tuned
-        own = [rescorer.language_model(self.model)] if self.model else []
+        own = [language_model(self.model)] if self.model else []
         return own + self.named_features(), None
 
     def _weights(self, main_names: Sequence[str], present: set[str]) -> Scores:
-        for name in sorted(self.weights.keys() - present) if present else ():
-            raise CascadeError(unknown("score", name, present))
+        if present and (strange := self.weights.keys() - present):
+            raise CascadeError(unknown("score", min(strange), present))
         if not self._tuned:
             shared = {name: _FEATURE_WEIGHT / len(main_names) for name in main_names}
             return {"own": 1.0, "words": _WORD_BONUS * bool(shared), **shared, **self.weights}

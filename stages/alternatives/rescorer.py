@@ -1,81 +1,20 @@
-"""The log-linear model behind `rescore` and `tune`: its features, its weights, and the folder that keeps both."""
+"""The log-linear model behind `rescore` and `tune`, on lists and on lattices."""
 
-import shutil
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import field
-from pathlib import Path
-from typing import Annotated
 
-import msgspec
 from msgspec.structs import replace
 
-from cascade import CascadeError, Hypothesis, Lattice, Model, Text, registry
+from cascade import CascadeError, Hypothesis, Lattice, Text
 from cascade.context import Context
-from cascade.errors import require_extra
-from cascade.interface import Configurable, Device
 from cascade.lattices import posterior_scale
 from cascade.nbest import own_scores
 
 from .expansion import expand
 from .features import Feature, Ngram
-from .lm import ngram_file
-
-FILE_NAME = "weights.json"
 
 Scores = dict[str, float]
 
 _LATTICE_BEAM, _HISTORIES = 15.0, 32
-
-
-class Tuned(msgspec.Struct):
-    weights: Scores = {}  # none where the input's ranking is to stand
-    features: list[tuple[str, str]] = []  # each one's name, and its model: a file in this folder or a name on the hub
-    report: dict[str, str | float] = {}
-
-
-class FeatureOptions(Configurable):
-    lm: Annotated[tuple[Model, ...], "Language models: ARPA or KenLM files, train-lm folders, GPT-2 models."] = ()
-    features: Annotated[dict[str, Model], "Further features by name, each with its model."] = field(
-        default_factory=dict
-    )
-    device: Device = "auto"
-
-    def named_features(self) -> list[tuple[str, str]]:
-        return [*map(language_model, self.lm), *self.features.items()]
-
-    def check_features(self) -> None:
-        for name in self.features:
-            registry.find("feature", name)
-        if any(not model.pending and ngram_file(model) for model in self.lm):
-            require_extra("lm", "an n-gram language model")
-
-
-def language_model(model: str) -> tuple[str, str]:
-    return ("ngram", str(path)) if (path := ngram_file(model)) else ("neural", model)
-
-
-def make_features(named: Sequence[tuple[str, str]], device: str) -> list[Feature]:
-    return [registry.find("feature", name)(model=Model(model), device=device) for name, model in named]
-
-
-def save(tuned: Tuned, folder: Path) -> None:
-    """Local models are copied in, so that the folder can be moved."""
-    features = []
-    for number, (name, model) in enumerate(tuned.features, 1):
-        if (path := Path(model)).exists():
-            model = f"feature-{number}" + ("".join(path.suffixes[-2:]) if path.is_file() else "")
-            (shutil.copyfile if path.is_file() else shutil.copytree)(path, folder / model)
-        features.append((name, model))
-    (folder / FILE_NAME).write_bytes(msgspec.json.format(msgspec.json.encode(replace(tuned, features=features))))
-
-
-def load(folder: Path) -> Tuned:
-    try:
-        tuned = msgspec.json.decode((folder / FILE_NAME).read_bytes(), type=Tuned)
-    except msgspec.DecodeError as error:
-        raise CascadeError(f"is not a file of weights from tune: {error}", folder / FILE_NAME) from error
-    located = [(name, str(folder / model) if (folder / model).exists() else model) for name, model in tuned.features]
-    return replace(tuned, features=located)
 
 
 class Rescorer:

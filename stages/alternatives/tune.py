@@ -11,8 +11,9 @@ from cascade.scoring.metric import TextMetric
 from cascade.scoring.sides import Pair, Side
 from cascade.typedfile import Header
 
-from . import rescorer
-from .rescorer import FeatureOptions, Rescorer, Tuned
+from .features import FeatureOptions, make_features
+from .rescorer import Rescorer, vectors
+from .tuned import Tuned
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ class Tune(TrainingStage[Text | Lattice], FeatureOptions):
         return self._metric().reference_column if option == "reference" else None
 
     def fingerprint(self, languages: Sequence[str | None]) -> object:
-        return self._metric(), rescorer.make_features(self.named_features(), self.device)
+        return self._metric(), make_features(self.named_features(), self.device)
 
     def train(self, corpus: Records[Text | Lattice], folder: Path) -> None:
         import numpy as np
@@ -47,13 +48,13 @@ class Tune(TrainingStage[Text | Lattice], FeatureOptions):
         from .tuning import fit
 
         metric, named = self._metric(), self.named_features()
-        model = Rescorer(rescorer.make_features(named, self.device), self.context)
+        model = Rescorer(make_features(named, self.device), self.context)
         usable = model.lattice_names() if corpus.header.kind == "lattice" else None
         texts = [as_text(s, _LATTICE_PATHS) if isinstance(s, Lattice) else s for s in corpus]
         pairs = self._pairs(Side("the input", model.scored(texts), corpus.header.numbered), metric)
         lists = [pair.hypothesis.with_hypotheses(pair.hypothesis.hypotheses or [Hypothesis("")]) for pair in pairs]
-        vectors = [vector for segment in lists for vector in rescorer.vectors(segment)]
-        names = sorted(usable or {name for vector in vectors for name in vector})
+        scores = [vector for segment in lists for vector in vectors(segment)]
+        names = sorted(usable or {name for vector in scores for name in vector})
         statistics = [
             metric.statistics(pair._replace(hypothesis=segment.with_hypotheses([hypothesis])))
             for pair, segment in zip(pairs, lists, strict=True)
@@ -61,7 +62,7 @@ class Tune(TrainingStage[Text | Lattice], FeatureOptions):
         ]
         sign = -1 if metric.higher_is_better else 1
         found = fit(
-            np.array([[vector.get(name, 0) for name in names] for vector in vectors], dtype=float),
+            np.array([[vector.get(name, 0) for name in names] for vector in scores], dtype=float),
             np.array(statistics, dtype=float),
             [len(segment.hypotheses) for segment in lists],
             lambda totals: sign * metric.compute(totals.tolist()),
@@ -76,7 +77,7 @@ class Tune(TrainingStage[Text | Lattice], FeatureOptions):
         log.info(
             "%s is %.2f before rescoring and %.2f after, by cross-validation%s", self.metric, before, after, outcome
         )
-        rescorer.save(tuned, folder)
+        tuned.save(folder)
 
     def _metric(self) -> TextMetric:
         metric = find_metric(self.metric, self.options)

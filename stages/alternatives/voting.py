@@ -40,21 +40,17 @@ def align(systems: Sequence[Sequence[Token]]) -> list[Slot]:
     return slots
 
 
-def reliabilities(ballots: Counter[tuple[str, ...]], systems: int) -> list[float]:
+def reliabilities(slots: Sequence[Slot], systems: int) -> list[float]:
     """A weight for each system, from how often it agrees with the weighted vote: no reference is needed."""
-    weights, total = [1.0] * systems, sum(ballots.values())
+    weights, ballots = [1.0] * systems, Counter(map(_ballot, slots))
     for _ in range(3):
         misses = [0.0] * systems
         for keys, count in ballots.items():
             tally = _tally(keys, weights)
             for system, key in enumerate(keys):
                 misses[system] += count * (1 - (tally[key] - weights[system]) / (sum(weights) - weights[system]))
-        weights = [-math.log((missed + 1) / (total + 2)) for missed in misses]
+        weights = [-math.log((missed + 1) / (len(slots) + 2)) for missed in misses]
     return weights
-
-
-def ballot(slot: Slot) -> tuple[str, ...]:
-    return tuple(token.key if token else "" for token in slot)
 
 
 def vote(slots: Sequence[Slot], weights: Sequence[float], trust: float, silence: float) -> list[tuple[str, float]]:
@@ -65,8 +61,10 @@ def vote(slots: Sequence[Slot], weights: Sequence[float], trust: float, silence:
     """
 
     def strength(token: Token | None) -> float:
-        sure = token.word.confidence if token else None
-        return silence if not token else 1.0 if sure is None else 1 - trust * (1 - min(1, max(0, sure)))
+        if token is None:
+            return silence
+        sure = token.word.confidence
+        return 1.0 if sure is None else 1 - trust * (1 - min(1, max(0, sure)))
 
     def count(n: int, weights: Sequence[float]) -> tuple[str, float]:
         tally = _tally(ballots[n], [weight * strength(token) for token, weight in zip(slots[n], weights, strict=True)])
@@ -77,14 +75,26 @@ def vote(slots: Sequence[Slot], weights: Sequence[float], trust: float, silence:
         around = [m for m in range(max(0, n - _NEARBY), min(len(slots), n + _NEARBY + 1)) if m != n]
         return 1 - sum(ballots[m][system] != first[m][0] for m in around) / (4 * _NEARBY)
 
-    ballots = list(map(ballot, slots))
+    ballots = list(map(_ballot, slots))
     first = [count(n, weights) for n in range(len(slots))]
-    return [
-        (key, share)
-        if share > 2 / 3
-        else count(n, [weight * nearby(n, system) for system, weight in enumerate(weights)])
-        for n, (key, share) in enumerate(first)
-    ]
+    winners = first.copy()
+    for n, (_, share) in enumerate(first):
+        if share <= 2 / 3:
+            winners[n] = count(n, [weight * nearby(n, system) for system, weight in enumerate(weights)])
+    return winners
+
+
+def rank_sentences(systems: Sequence[Sequence[Token]], weights: Sequence[float], preferred: Sequence[int]) -> list[int]:
+    """One system for each distinct sentence, by their number of votes and then their weight."""
+    voters: dict[tuple[str, ...], list[int]] = {}
+    for system in preferred:
+        voters.setdefault(tuple(token.key for token in systems[system]), []).append(system)
+    ranked = sorted(voters.values(), key=lambda group: (-len(group), -sum(weights[system] for system in group)))
+    return [group[0] for group in ranked]
+
+
+def _ballot(slot: Slot) -> tuple[str, ...]:
+    return tuple(token.key if token else "" for token in slot)
 
 
 def _tally(keys: Sequence[str], weights: Sequence[float]) -> dict[str, float]:

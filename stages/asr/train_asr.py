@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from cascade.errors import CascadeError
 from cascade.interface import BesideInput, Device, Language, Model, Positive, TrainingStage
+from cascade.models import settings
 from cascade.records import Audio, Text
 from cascade.rows import by_document, by_row, pair
 from cascade.typedfile import Records
@@ -57,30 +58,19 @@ class TrainAsr(TrainingStage[Audio]):
         into = self._target_language(corpus, targets["translate"]) if "translate" in targets else None
         fine_tune(self.model, utterances, self.augment, self.epochs, folder, budget)
         if into:
-            path = folder / "generation_config.json"
-            settings = json.loads(path.read_bytes()) if path.exists() else {}
-            path.write_text(json.dumps(settings | {"translates_into": into}, indent=2), encoding="utf-8")
+            noted = settings(str(folder), "generation_config.json") | {"translates_into": into}
+            (folder / "generation_config.json").write_text(json.dumps(noted, indent=2), encoding="utf-8")
 
     def _targets(self) -> dict[str, Records[Text]]:
-        task = (
-            self.task
-            if self.task != "auto"
-            else "translate"
-            if self.translation and not self.reference
-            else "transcribe"
-        )
-        targets = {}
-        for name, option, column, texts in (
-            ("transcribe", "reference", "text", self.reference),
-            ("translate", "translation", "translation", self.translation),
-        ):
-            if task in (name, "both"):
-                if texts is None:
-                    raise CascadeError(
-                        f"to learn to {name}, give a manifest with a {column} column, or set {option}=FILE"
-                    )
-                targets[name] = texts
-        return targets
+        """The texts to learn, by task."""
+        usual = "translate" if self.translation and not self.reference else "transcribe"
+        tasks = {"auto": [usual], "both": ["transcribe", "translate"]}.get(self.task, [self.task])
+        if "transcribe" in tasks and self.reference is None:
+            raise CascadeError("to learn to transcribe, give a manifest with a text column, or set reference=FILE")
+        if "translate" in tasks and self.translation is None:
+            raise CascadeError("to learn to translate, give a manifest with a translation column, or translation=FILE")
+        given = {"transcribe": self.reference, "translate": self.translation}
+        return {task: texts for task in tasks if (texts := given[task]) is not None}
 
     def _target_language(self, corpus: Records[Audio], translations: Records[Text]) -> str:
         language = self.to or translations.header.language

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise, starmap
 from math import log1p
 from typing import NamedTuple, get_args
 
@@ -26,6 +27,14 @@ class Candidates(NamedTuple):
     firsts: list[int]  # and the index of its first candidate
     features: NDArray[np.float32]  # a row for each candidate
 
+    def words(self) -> Iterator[tuple[int, range]]:
+        """For each word, its passage and the indices of its candidates."""
+        return zip(self.passages, starmap(range, pairwise([*self.firsts, len(self.changes)])), strict=True)
+
+    def for_each(self, by_word: Sequence[int]) -> NDArray[np.int64]:
+        """A value for each word, repeated for each of its candidates."""
+        return np.repeat(by_word, np.diff([*self.firsts, len(self.changes)]))
+
 
 def gather(passages: Sequence[Passage], counts: Counts, operations: Collection[str]) -> Candidates:
     changes: list[Change] = []
@@ -42,12 +51,12 @@ def gather(passages: Sequence[Passage], counts: Counts, operations: Collection[s
                     edits.append(edit)
                     rows.append(place.features(change, edit))
                     phrases.append(place.reworded(change))
+    found = Candidates(changes, edits, owners, firsts, np.array(rows, np.float32))
     if not changes:
-        return Candidates([], [], [], [], np.empty((0, 0), np.float32))
+        return found
     fluency = counts.lm.score(phrases)
-    keeps = np.repeat(firsts, np.diff([*firsts, len(changes)]))
-    features = np.column_stack([np.array(rows, np.float32), (fluency - fluency[keeps]) / 5]).astype(np.float32)
-    return Candidates(changes, edits, owners, firsts, features)
+    gains = (fluency - fluency[found.for_each(firsts)]) / 5
+    return found._replace(features=np.column_stack([found.features, gains]).astype(np.float32))
 
 
 class _Place:
@@ -87,13 +96,10 @@ class _Place:
 
     def _fitting(self, start: int, end: int, likeness: int) -> Iterator[Change]:
         """Words that sound like these and that the references have beside their neighbours, where these are not."""
-        shape = outline("".join(self.words[start:end]))
-        after = self.counts.following.get(self.likely[start - 1][-1], {}) if start else {}
-        before = self.counts.preceding.get(self.likely[end][0], {}) if end < len(self.words) else {}
-        for beside, ours in ((after, self.likely[start][0]), (before, self.likely[end - 1][-1])):
-            if ours not in beside and (
-                near := process.extractOne(shape, beside, scorer=fuzz.ratio, score_cutoff=likeness)
-            ):
+        shape, ours = outline("".join(self.words[start:end])), (self.likely[start][0], self.likely[end - 1][-1])
+        for word, beside in zip(ours, self._beside(start, end), strict=True):
+            near = word not in beside and process.extractOne(shape, beside, scorer=fuzz.ratio, score_cutoff=likeness)
+            if near:
                 yield Change(start, end, (near[2],))
 
     def reworded(self, change: Change) -> Words:
@@ -103,37 +109,57 @@ class _Place:
         return (*before, *words, *(word for likely in self.likely[end : start + LONGEST_SPAN + 2] for word in likely))
 
     def features(self, change: Change, edit: Edit) -> list[float]:
-        start, end, result = change
-        words, counts, text, rivals = self.words, self.counts, " ".join(result), self.passage.rivals
-        word, known = words[start], counts.lm.ids
-        row = list(_ONE_HOT[edit.operation])
-        keys = contexts(words, start, end)
-        for context in keys:
-            count, seen = counts.outcomes.get(context, {}).get(text, 0), counts.seen.get(context, 0)
-            row += (log1p(count) / 2, log1p(seen) / 3, count / (seen + 0.5), count > 0)
-        rare = counts.seen.get(word, 0) < RARE and end == start + 1
-        distance, count = counts.by_analogy(word).get(result, (4, 0)) if rare else (4, 0)
-        votes = len(rivals) - self.disputed[start] if edit is KEEP else self.votes.get(change, 0)
+        """Their order is that of a trained ranker's inputs."""
         return [
-            *row,
-            (4 - distance) / 2,
-            log1p(count) / 2,
-            counts.by_ending.get(word[-2:], {}).get(edit, 0.0) if rare else 0.0,
-            votes / (len(rivals) + 0.5),
-            bool(rivals and change in rivals[0]),
-            log1p(len(rivals)),
-            self.passage.rank > 0,
-            fuzz.ratio(keys[0], text) / 100,
-            fuzz.ratio(outline(keys[0]), outline(text)) / 100,
-            log1p(len(keys[0])) / 2,
-            end - start - 1,
-            min(len(result), 4) - 1,
-            all(each in known for each in result),
-            log1p(len(counts.following.get(result[-1], ()))) / 3 if result else 0.0,
-            start > 0 and self.likely[start][0] in counts.following.get(self.likely[start - 1][-1], ()),
-            start > 0 and bool(result) and result[0] in counts.following.get(self.likely[start - 1][-1], ()),
-            end < len(words) and bool(result) and result[-1] in counts.preceding.get(self.likely[end][0], ()),
-            word in words[start + 1 : start + 3],
+            *_ONE_HOT[edit.operation],
+            *self._as_seen(change),
+            *self._as_like_words(change, edit),
+            *self._as_voted(change, edit),
+            *self._by_spelling(change),
+            *self._among_neighbours(change),
+        ]
+
+    def _as_seen(self, change: Change) -> Iterator[float]:
+        for context in contexts(self.words, change.start, change.end):
+            count = self.counts.outcomes.get(context, {}).get(" ".join(change.words), 0)
+            seen = self.counts.seen.get(context, 0)
+            yield from (log1p(count) / 2, log1p(seen) / 3, count / (seen + 0.5), count > 0)
+
+    def _as_like_words(self, change: Change, edit: Edit) -> tuple[float, ...]:
+        word, counts = self.words[change.start], self.counts
+        if counts.seen.get(word, 0) >= RARE or change.end > change.start + 1:
+            return 0.0, 0.0, 0.0
+        distance, count = counts.by_analogy(word).get(change.words, (4, 0))
+        return (4 - distance) / 2, log1p(count) / 2, counts.by_ending.get(word[-2:], {}).get(edit, 0.0)
+
+    def _as_voted(self, change: Change, edit: Edit) -> tuple[float, ...]:
+        rivals = self.passage.rivals
+        votes = len(rivals) - self.disputed[change.start] if edit is KEEP else self.votes.get(change, 0)
+        by_best = bool(rivals and change in rivals[0])
+        return votes / (len(rivals) + 0.5), by_best, log1p(len(rivals)), self.passage.rank > 0
+
+    def _by_spelling(self, change: Change) -> tuple[float, ...]:
+        start, end, result = change
+        old, new = " ".join(self.words[start:end]), " ".join(result)
+        likeness = fuzz.ratio(old, new) / 100, fuzz.ratio(outline(old), outline(new)) / 100
+        sizes = log1p(len(old)) / 2, end - start - 1, min(len(result), 4) - 1
+        return *likeness, *sizes, all(word in self.counts.lm.ids for word in result)
+
+    def _among_neighbours(self, change: Change) -> tuple[float, ...]:
+        (start, end, result), words = change, self.words
+        after, before = self._beside(start, end)
+        return (
+            log1p(len(self.counts.following.get(result[-1], ()))) / 3 if result else 0.0,
+            self.likely[start][0] in after,
+            bool(result) and result[0] in after,
+            bool(result) and result[-1] in before,
+            words[start] in words[start + 1 : start + 3],
             start == 0,
             end == len(words),
-        ]
+        )
+
+    def _beside(self, start: int, end: int) -> tuple[dict[str, str], dict[str, str]]:
+        """The words that the references have after a span's left neighbour, and before its right one."""
+        after = self.counts.following.get(self.likely[start - 1][-1], {}) if start else {}
+        before = self.counts.preceding.get(self.likely[end][0], {}) if end < len(self.words) else {}
+        return after, before

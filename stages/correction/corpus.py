@@ -75,13 +75,17 @@ class Corpus:
         return cls(style, [example for group in training for example in group], held, [])
 
     @property
+    def best(self) -> list[Example]:
+        """The training part's best hypotheses."""
+        return [example for example in self.training if not example.passage.rank]
+
+    @property
     def references(self) -> list[Words]:
-        """Those of the training part."""
-        return [example.target for example in self.training if not example.passage.rank]
+        return [example.target for example in self.best]
 
     def add_noise(self, confusions: int, typos: float, random: Random) -> None:
         """Copies of the references: some with errors sampled from the real ones, and one with letters changed."""
-        best = [example for example in self.training if not example.passage.rank]
+        best = self.best
         noisy = [(misspell(example.target, typos, random), example) for example in best if typos]
         if confusions:
             sampler = ErrorSampler.learn((example.passage.words, example.target) for example in best)

@@ -8,8 +8,8 @@ import msgspec
 from msgspec.structs import replace
 
 from cascade.context import Context
-from cascade.errors import CascadeError
-from cascade.records import Text
+from cascade.models import read_json
+from cascade.records import Hypothesis, Text
 
 from .edits import Change, apply
 from .passages import Method, Passage, cut
@@ -17,6 +17,7 @@ from .safety import Domain
 from .style import Style
 
 SETTINGS = "correction.json"
+_BATCH = 512  # passages
 MethodName = Literal["tagger", "seq2seq", "symspell"]
 
 
@@ -30,27 +31,23 @@ class Settings(msgspec.Struct):
 
 class Corrector:
     def __init__(self, folder: Path, context: Context, device: str) -> None:
-        try:
-            self.settings = msgspec.json.decode((folder / SETTINGS).read_bytes(), type=Settings)
-        except (OSError, msgspec.DecodeError) as error:
-            raise CascadeError("is not a model made by train-correction", folder) from error
+        self.settings = read_json(folder / SETTINGS, Settings)
         self.method = self.settings.method and _load(self.settings.method, folder, context, device)
 
     def correct(self, segments: Sequence[Text]) -> list[Text]:
         """Correct every hypothesis, and give each its former self as `source`."""
-        style, changes = self.settings.style, self._changes(segments)
+        changes = self._changes(segments)
         return [
             segment.with_hypotheses(
-                replace(
-                    old.with_words(style.restore(old.split(), made), segment.language)
-                    if (made := changes.get((number, rank)))
-                    else old,
-                    source=old,
-                )
+                self._changed(old, changes.get((number, rank)), segment.language)
                 for rank, old in enumerate(segment.hypotheses)
             )
             for number, segment in enumerate(segments)
         ]
+
+    def _changed(self, old: Hypothesis, changes: list[Change] | None, language: str | None) -> Hypothesis:
+        new = old.with_words(self.settings.style.restore(old.split(), changes), language) if changes else old
+        return replace(new, source=old)
 
     def _changes(self, segments: Sequence[Text]) -> dict[tuple[int, int], list[Change]]:
         """By segment and rank."""
@@ -63,8 +60,8 @@ class Corrector:
             passages = (example.passage for rank in range(len(lists)) for example in cut(lists, rank))
             places += [(number, passage) for passage in passages if settings.domain.includes(passage.words)]
         changes: dict[tuple[int, int], list[Change]] = {}
-        for start in range(0, len(places), 512):
-            batch = places[start : start + 512]
+        for start in range(0, len(places), _BATCH):
+            batch = places[start : start + _BATCH]
             for (number, passage), proposals in zip(batch, self.method.propose([p for _, p in batch]), strict=True):
                 sure = [proposal.change for proposal in proposals if proposal.confidence >= settings.threshold]
                 if sure and settings.domain.admits(apply(passage.words, sure)):

@@ -12,6 +12,8 @@ import msgspec
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from cascade.models import read_json
+
 from ..alternatives.arpa import read_arpa, write_arpa
 from ..alternatives.kneser_ney import estimate
 from ..alternatives.ngrams import SPECIAL, NgramModel
@@ -74,8 +76,7 @@ class Counts:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        saved = (folder / "counts.json").read_bytes()
-        outcomes, by_ending = msgspec.json.decode(saved, type=tuple[Outcomes, list[tuple[str, Edit, float]]])
+        outcomes, by_ending = read_json(folder / "counts.json", tuple[Outcomes, list[tuple[str, Edit, float]]])
         return cls(outcomes, by_ending, read_arpa(folder / "references.arpa"))
 
     def save(self, folder: Path) -> None:

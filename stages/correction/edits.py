@@ -164,19 +164,15 @@ def _parts(words: Words, stretch: Change) -> Sequence[Change]:
             *_parts(words, Change(start, middle, target[:half])),
             *_parts(words, Change(middle, end, target[half:])),
         ]
-    best: dict[tuple[int, int], tuple[float, int, int]] = {(0, 0): (0.0, 0, 0)}
+
+    def cost(i: int, j: int, a: int, b: int) -> int:
+        return Levenshtein.distance("".join(words[start + i - a : start + i]), "".join(target[j - b : j]))
+
+    best: dict[tuple[int, int], tuple[float, int, int]] = {(0, 0): (0.0, 0, 0)}  # the cost, and the last step
     for i in range(size + 1):
         for j in range(i == 0, len(target) + 1):
-            old, new = words[start : start + i], target[:j]
-            best[i, j] = min(
-                (
-                    best[i - a, j - b][0] + extra + Levenshtein.distance("".join(old[i - a :]), "".join(new[j - b :])),
-                    a,
-                    b,
-                )
-                for a, b, extra in _STEPS
-                if a <= i and b <= j
-            )
+            steps = ((a, b, extra) for a, b, extra in _STEPS if a <= i and b <= j)
+            best[i, j] = min((best[i - a, j - b][0] + extra + cost(i, j, a, b), a, b) for a, b, extra in steps)
     parts, i, j = [], size, len(target)
     while i or j:
         _, a, b = best[i, j]

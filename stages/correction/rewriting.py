@@ -1,6 +1,5 @@
 """The seq2seq method: an encoder-decoder rewrites each passage, and is as sure as it prefers that to a copy."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from tokenizers import Tokenizer
 
 from cascade.context import Context
 from cascade.devices import compute_type, pick_device
+from cascade.models import settings
 
 from .edits import Words, derive
 from .passages import Passage, Proposal
@@ -47,9 +47,7 @@ class Rewriter:
             str(folder), device, compute_type=compute_type(device), inter_threads=workers, intra_threads=1
         )
         # The model's vocabulary is the ids themselves.
-        self.pieces = Pieces(
-            folder / "tokenizer.json", int(json.loads((folder / "config.json").read_bytes())["eos_token"])
-        )
+        self.pieces = Pieces(folder / "tokenizer.json", int(settings(str(folder), "config.json")["eos_token"]))
         self.special = [token.content for token in self.pieces.tokenizer.get_added_tokens_decoder().values()]
 
     def propose(self, passages: Sequence[Passage]) -> list[list[Proposal]]:

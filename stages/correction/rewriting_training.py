@@ -1,6 +1,7 @@
 """Trains the seq2seq method and exports it to CTranslate2."""
 
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..training import pretrained
 from ..training.budget import Budget
 from ..training.seq2seq import fine_tune, load_seq2seq
 from .corpus import Corpus
+from .passages import Example
 from .rewriting import Pieces, Rewriter
 from .safety import Trial, fit_threshold
 from .warm_start import warm_start
@@ -24,19 +26,17 @@ def train(corpus: Corpus, name: str, epochs: int, adapt: bool, shared: bool, fol
     else:
         model, loader, rate = warm_start(name, tokenizer, corpus.references, adapt, shared, budget), BartLoader(), 2e-4
     pieces = Pieces(tokenizer, model.config.eos_token_id)
-    best, others, development = (
-        [(pieces.source(example.passage), pieces.encode(example.target)) for example in examples]
-        for examples in (
-            [example for example in corpus.training if not example.passage.rank],
-            [example for example in corpus.training if example.passage.rank] + corpus.synthetic,
-            corpus.development,
-        )
-    )
+
+    def encoded(examples: Iterable[Example]) -> list[tuple[list[int], list[int]]]:
+        return [(pieces.source(example.passage), pieces.encode(example.target)) for example in examples]
+
+    best = encoded(corpus.best)
+    others = encoded([example for example in corpus.training if example.passage.rank] + corpus.synthetic)
     fine_tune(
         model,
         # Best hypotheses are what it is for, so extra pairs make up a third of an epoch at most.
         lambda random: best + random.sample(others, min(len(others), len(best) // 2)),
-        development,
+        encoded(corpus.development),
         budget.part(0.85, "seq2seq"),
         epochs=epochs,
         rate=rate,

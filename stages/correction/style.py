@@ -63,17 +63,14 @@ class Style(Struct, frozen=True):
             texts = [key.upper() if upper else key if lower else self.spellings.get(key, key) for key in new]
             capital = first[:1].isupper() and (start == 0 or words[start - 1].text[-1] in SENTENCE_ENDS)
             if texts:
-                texts[0] = first if first.lower() == new[0] else texts[0]
-                texts[0] = opening + (_capitalised(texts[0]) if capital else texts[0])
+                texts[0] = _opened(first if first.lower() == new[0] else texts[0], opening, capital)
                 texts[-1] += "" if texts[-1].endswith(closing) else closing
                 output[start:end] = Word.merge("", output[start:end]).split(texts)
                 continue
+            # What opened and closed the deleted words goes to their neighbours.
             del output[start:end]
-            if start < len(output) and (capital or opening):
-                following = output[start].text
-                output[start] = replace(
-                    output[start], text=opening + (_capitalised(following) if capital else following)
-                )
+            if start < len(output):
+                output[start] = replace(output[start], text=_opened(output[start].text, opening, capital))
             if start and closing.strip(",") and not capital:
                 output[start - 1] = replace(output[start - 1], text=output[start - 1].text.rstrip(",.") + closing)
         return output
@@ -101,5 +98,5 @@ def _has_digit(words: Words) -> bool:
     return any(map(str.isdigit, "".join(words)))
 
 
-def _capitalised(word: str) -> str:
-    return word[:1].upper() + word[1:] if word.islower() else word
+def _opened(word: str, opening: str, capital: bool) -> str:
+    return opening + (word[:1].upper() + word[1:] if capital and word.islower() else word)

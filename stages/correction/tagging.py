@@ -1,16 +1,15 @@
 """The tagger method: each word's candidate edits are weighed by their evidence and by a fine-tuned encoder."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from cascade.context import Context
+from cascade.models import read_json
 
 from ..training.tagger import Scores, Tagger
 from .candidates import Candidates, gather
@@ -33,7 +32,7 @@ class EditTagger:
 
     @classmethod
     def load(cls, folder: Path, context: Context, device: str) -> Self:
-        tags = msgspec.json.decode((folder / "tags.json").read_bytes(), type=Tags)
+        tags = read_json(folder / "tags.json", Tags)
         encoder = Tagger(folder / "encoder", context, device) if tags.trust else None
         return cls(tags, Counts.load(folder), load_file(folder / "ranker.safetensors"), encoder)
 
@@ -45,7 +44,7 @@ class EditTagger:
         """Of each candidate against keeping its word: by the evidence, and by the encoder."""
         if not candidates.changes:
             return np.empty(0, np.float32), np.empty(0, np.float32)
-        keeps, weights = first_of_each(candidates), self.ranker
+        keeps, weights = candidates.for_each(candidates.firsts), self.ranker
         hidden = np.hstack([candidates.features, candidates.features[keeps]])
         for layer in "02":
             hidden = np.maximum(0, hidden @ weights[f"{layer}.weight"].T + weights[f"{layer}.bias"])
@@ -55,24 +54,19 @@ class EditTagger:
             return evidence, evidence
         tagged = self.encoder.log_probabilities([passage.words for passage in passages])
         labels, encoded = {edit: label for label, edit in enumerate(self.tags.edits)}, evidence.copy()
-        for passage, (first, end) in zip(candidates.passages, pairwise([*candidates.firsts, len(scores)]), strict=True):
-            word = tagged[passage][0][candidates.changes[first].start]
-            for n in range(first, end):
+        for passage, own in candidates.words():
+            word = tagged[passage][0][candidates.changes[own.start].start]
+            for n in own:
                 if (label := labels.get(candidates.edits[n])) is not None:
                     encoded[n] = word[label] - word[0]
         return evidence, encoded
-
-
-def first_of_each(candidates: Candidates) -> NDArray[np.int64]:
-    """For each candidate, the index of the one that keeps its word."""
-    return np.repeat(candidates.firsts, np.diff([*candidates.firsts, len(candidates.changes)]))
 
 
 def choose(candidates: Candidates, evidence: Scores, encoded: Scores, trust: float, size: int) -> list[list[Proposal]]:
     """For each of `size` passages, the surest edits that do not overlap."""
     scores = (1 - trust) * evidence + trust * encoded
     scores[candidates.firsts] = -np.inf
-    owners = np.repeat(candidates.passages, np.diff([*candidates.firsts, len(scores)]))
+    owners = candidates.for_each(candidates.passages)
     chosen: list[list[Proposal]] = [[] for _ in range(size)]
     for n in sorted(np.flatnonzero(scores > _FAINTEST), key=lambda n: -scores[n]):
         change, others = candidates.changes[n], chosen[owners[n]]

@@ -3,7 +3,6 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -86,20 +85,19 @@ def _cross_fitted(examples: Sequence[Example], operations: Sequence[str], budget
 
 def _choices(examples: Sequence[Example], candidates: Candidates) -> Iterator[_Choice]:
     """The best candidates are those that mend most errors, or the one that keeps the word if none mends any."""
-    ends = pairwise([*candidates.firsts, len(candidates.changes)])
-    for number, (first, last) in zip(candidates.passages, ends, strict=True):
+    for number, own in candidates.words():
         words, wanted = examples[number].passage.words, examples[number].changes
-        start = candidates.changes[first].start
+        start = candidates.changes[own.start].start
         if any(change.start < start < change.end for change in wanted):
             continue
         gains = []
-        for change in candidates.changes[first:last]:
+        for change in map(candidates.changes.__getitem__, own):
             near = [other.moved(-start) for other in wanted if start <= other.start < change.end]
             old = words[start : max([change.end, *(start + other.end for other in near)])]
             right, new = apply(old, near), change.words + old[change.end - start :]
             gains.append(Levenshtein.distance(old, right) - Levenshtein.distance(new, right) if near else -1)
         best = max(gains)
-        yield candidates.features[first:last], [gain == best if best > 0 else not n for n, gain in enumerate(gains)]
+        yield candidates.features[own], [gain == best if best > 0 else not n for n, gain in enumerate(gains)]
 
 
 def _train_ranker(training: list[_Choice], development: list[_Choice], budget: Budget) -> dict[str, Scores]:

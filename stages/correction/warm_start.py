@@ -87,9 +87,8 @@ def _set_layer(layer: Any, parts: Sequence[Any]) -> None:
 def _adapt(model: Any, texts: list[list[int]], mask: int, budget: Budget) -> None:
     def masked(text: list[int], random: Random) -> tuple[list[int], list[int]]:
         gaps = set(random.sample(range(1, len(text) - 1), max(1, round(_MASKED * (len(text) - 2)))))
-        return [mask if n in gaps else id for n, id in enumerate(text)], [
-            id if n in gaps else IGNORE for n, id in enumerate(text)
-        ]
+        labels = [id if n in gaps else IGNORE for n, id in enumerate(text)]
+        return [mask if n in gaps else id for n, id in enumerate(text)], labels
 
     def loss(batch: Sequence[tuple[list[int], list[int]]]) -> tuple[Any, int]:
         ids, labels = zip(*batch, strict=True)

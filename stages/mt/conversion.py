@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from cascade.errors import CascadeError, require_extra
-from cascade.models import convert_with_transformers, converted, fetch, model_file, settings, weights
+from cascade.models import convert_with_transformers, converted, fetch, model_file, settings, weight_files, weights
 
 from .directions import CARD, DEFAULT_T5, card
 from .pieces import TOKENIZERS, vocabulary
@@ -93,5 +93,4 @@ def _family(name: str) -> str | None:
 
 
 def _readable(name: str) -> bool:
-    safe = ("model.safetensors", "model.safetensors.index.json")
-    return _family(name) in ("t5", "marian") and any(model_file(name, filename) for filename in safe)
+    return _family(name) in ("t5", "marian") and bool(weight_files(name))

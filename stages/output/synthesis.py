@@ -1,9 +1,9 @@
 """Speech from text with Piper, and its pace changed without a change of pitch."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
+from typing import Any
 
 import av
 import numpy as np
@@ -11,6 +11,7 @@ from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 from cascade.audio import Samples
 from cascade.errors import CascadeError
+from cascade.models import read_json
 
 from ..runtime.graph import open_session
 from .voices import voice_file
@@ -27,9 +28,9 @@ class Voice:
     """A Piper voice that any number of threads may use, a core each."""
 
     def __init__(self, name: str) -> None:
-        settings, network = voice_file(name, ".json"), voice_file(name)
+        settings, network = read_json(voice_file(name, ".json"), dict[str, Any]), voice_file(name)
         try:
-            config = PiperConfig.from_dict(json.loads(settings.read_bytes()))
+            config = PiperConfig.from_dict(settings)
             self._piper = PiperVoice(session=open_session(network), config=config)
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise CascadeError(f"is not a Piper voice: {str(error).splitlines()[0]}", network) from error

@@ -1,12 +1,12 @@
 """Finds Piper voices by language, by name or on disk."""
 
-import json
 import re
 from pathlib import Path
+from typing import Any
 
 from cascade.errors import CascadeError, unknown
 from cascade.languages import language_name
-from cascade.models import fetch, model_file
+from cascade.models import fetch, model_file, read_json
 
 _HUB = "rhasspy/piper-voices"
 _PREFERRED = {
@@ -48,5 +48,5 @@ def voice_file(voice: str, suffix: str = "") -> Path:
 
 def _catalogue() -> dict[str, int]:
     """Each published voice, and how many speakers it was trained on."""
-    listed = json.loads((fetch(_HUB, ["voices.json"]) / "voices.json").read_bytes())
+    listed = read_json(fetch(_HUB, ["voices.json"]) / "voices.json", dict[str, Any])
     return {name: voice["num_speakers"] for name, voice in listed.items()}

@@ -160,5 +160,5 @@ def test_mistakes_are_named(tmp_path):
         cascade.stage("train-correction", [text("a"), text("b", id="2")])
     with pytest.raises(CascadeError, match="too little"):
         cascade.stage("train-correction", pairs()[:1])
-    with pytest.raises(CascadeError, match="not a model made by train-correction"):
+    with pytest.raises(CascadeError, match=r"correction\.json: is not a model's settings"):
         correct(write(tmp_path / "correction.json", "{}").parent, "a")

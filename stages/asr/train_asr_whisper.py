@@ -14,11 +14,11 @@ from cascade.errors import CascadeError
 from cascade.records import Audio
 
 from ..training import pretrained
-from ..training.augment import SPEEDS, add_noise, change_speed, mask_spectrogram
 from ..training.budget import Budget
 from ..training.loop import Task, fit, seed_torch
 from ..training.pretrained import IGNORE
 from ..training.split import hold_out
+from .augment import SPEEDS, add_noise, change_speed, mask_spectrogram
 from .whisper.features import FRAME_RATE, FRAMES, HOP, log_mel
 from .whisper.vocabulary import Vocabulary
 

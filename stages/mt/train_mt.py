@@ -9,8 +9,8 @@ from typing import Annotated, Literal
 
 from cascade import CascadeError, Model, Parallel, Records, Text, TrainingStage, rows
 from cascade.interface import Device, Language, Positive
-from cascade.languages import language_name
-from cascade.marks import bare, peel
+from cascade.languages import language_name, written_language
+from cascade.marks import bare
 from cascade.models import revision, settings
 from cascade.typedfile import Header
 
@@ -18,8 +18,8 @@ from ..correction.corpus import paired_rows
 from ..training.budget import Budget, Minutes, Seed
 from ..training.noise import ErrorSampler
 from ..training.split import hold_out
-from . import corpus as corpora
-from .corpus import Example
+from . import selection
+from .corpus import Example, clean
 from .directions import DEFAULT_T5, Direction, card, direction, route
 
 log = logging.getLogger(__name__)
@@ -45,9 +45,7 @@ class TrainMt(TrainingStage[Parallel | Text]):
     errors: Annotated[Records[Text] | None, "A recogniser's output for other speech, whose errors are imitated."] = None
     errors_reference: Annotated[Records[Text] | None, "What was said there, unless `errors` comes with it."] = None
     bare: Annotated[bool, "Take case and punctuation off the source, so that translating restores them."] = False
-    general: Annotated[Records[Parallel] | None, "A large corpus, from which the pairs most like ours are added."] = (
-        None
-    )
+    general: Annotated[Records[Parallel] | None, "A large corpus, whose pairs most like ours are added."] = None
     select: Annotated[Positive | None, "How many pairs to take from it; by default as many as the input has."] = None
     epochs: Annotated[Positive, "The most passes over the corpus."] = 3
     minutes: Minutes = 55
@@ -73,14 +71,14 @@ class TrainMt(TrainingStage[Parallel | Text]):
         budget = Budget.start(self.context, self.minutes, self.seed, self.device)
         given = self._examples(corpus)
         way = self._direction(corpus, given)
-        examples = list(corpora.clean(given, way.source, way.target))
+        examples = list(clean(given, way.source, way.target))
         log.info("Training %s-%s on %d of %d pairs", way.source, way.target, len(examples), len(given))
         training, held = hold_out(examples, lambda example: example.target, 0.1, 300, self.seed)
         if self.general is not None:
-            sample = corpora.sample(self._general(way), len(training), Random(self.seed))
+            sample = selection.sample(self._general(way), len(training), Random(self.seed))
             targets = {example.target for example in held}
             unseen = (example for example in self._general(way) if example.target not in targets)
-            training += corpora.select(unseen, sample, training, self.select or len(training))
+            training += selection.select(unseen, sample, training, self.select or len(training))
 
         from .adaptation import adapt
 
@@ -102,13 +100,13 @@ class TrainMt(TrainingStage[Parallel | Text]):
         return [Example(pair.source, pair.target, transcript.text) for pair, transcript in heard]
 
     def _general(self, way: Direction) -> Iterator[Example]:
-        return corpora.clean((Example(pair.source, pair.target) for pair in self.general or ()), way.source, way.target)
+        return clean((Example(pair.source, pair.target) for pair in self.general or ()), way.source, way.target)
 
     def _direction(self, corpus: Records[Parallel | Text], examples: list[Example]) -> Direction:
-        known = card(self.model) if self.model else {}
-        source = corpus.header.language or known.get("source") or corpora.guess_language(e.source for e in examples)
+        known, head = card(self.model) if self.model else {}, examples[:200]
+        source = corpus.header.language or known.get("source") or written_language(" ".join(e.source for e in head))
         stated = self.to or (self.target.header.language if self.target is not None else None)
-        target = stated or known.get("target") or corpora.guess_language(example.target for example in examples)
+        target = stated or known.get("target") or written_language(" ".join(e.target for e in head))
         source = source or "en"
         if not target or target == source:
             raise CascadeError("cannot tell the corpus's two languages: give --from and the option 'to'")
@@ -128,26 +126,13 @@ class TrainMt(TrainingStage[Parallel | Text]):
         pairs = []
         for source, target, recognised in examples:
             if random.random() < share:
-                source = recognised if recognised is not None else self._corrupt(source, random)
+                if recognised is not None:
+                    source = recognised
+                elif self.errors is not None:
+                    source = self._sampler.corrupt_written(source, random)
             if source := bare(source) if self.bare else source:
                 pairs.append((source, target))
         return pairs
-
-    def _corrupt(self, text: str, random: Random) -> str:
-        """The text with a recogniser's errors, and with the case and marks that it had."""
-        if self.errors is None:
-            return text
-        written = []
-        for token in text.split():
-            before, word, after = peel(token)
-            heard = " ".join(self._sampler.corrupt([word.lower()], random)) if word else word
-            if heard == word.lower():
-                written.append(token)
-            elif heard:
-                written.append(before + (heard.capitalize() if word[0].isupper() else heard) + after)
-            elif written:
-                written[-1] = written[-1].rstrip(",") + after
-        return " ".join(written)
 
     @cached_property
     def _sampler(self) -> ErrorSampler:

@@ -1,8 +1,6 @@
 """Turns punctuated text into bare words and their labels."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,8 +13,6 @@ from .decoder import Label
 MIN_WORDS = 100
 
 _PASSAGE = 400  # words
-_DOTTED = re.compile(r"\b([^\W\d]{1,4})\.(?=\W+(\w))")
-_NOT_PROSE = re.compile(r"^\s*<\w.*>\s*$|[♪♫]")  # the talk's details in IWSLT files, and lyrics
 
 
 class Passage(NamedTuple):
@@ -24,10 +20,6 @@ class Passage(NamedTuple):
 
     words: list[str]
     labels: list[Label]
-
-
-def prose(lines: Iterable[str]) -> list[str]:
-    return [line for line in lines if not _NOT_PROSE.search(line)]
 
 
 def prepare(lines: Sequence[str]) -> tuple[list[Passage], Lexicon]:
@@ -41,33 +33,6 @@ def prepare(lines: Sequence[str]) -> tuple[list[Passage], Lexicon]:
     own = (word.word for stretch, cased in stretches if cased for word, known in _own_case(stretch) if known)
     lexicon = Lexicon.count(own)
     return [_label(stretch, lexicon, cased) for stretch, cased in stretches], lexicon
-
-
-def abbreviations(lines: Sequence[str]) -> tuple[str, ...]:
-    """Short words that nearly always have a period and no capital after it, such as Polish "np."."""
-    text = " ".join(lines)
-    seen = Counter(re.findall(r"\w+", text.lower()))
-    dotted = Counter(word.lower() for word, after in _DOTTED.findall(text) if not after.isupper())
-    return tuple(word for word, n in dotted.items() if n >= 5 and n > 0.9 * seen[word])
-
-
-def quotation_style(lines: Sequence[str]) -> tuple[str, str, bool]:
-    """The usual opening and closing quotation marks, and whether a comma or period goes inside them."""
-    text = "\n".join(lines)
-    pairs = Counter(re.findall(r'(?<!\S)(["“„«»])[^"“”„«»\n]+(["”“»«])', text))
-    opening, closing = pairs.most_common(1)[0][0] if pairs else ('"', '"')
-    inside, outside = (sum(text.count(form.format(m, closing)) for m in ".,") for form in ("{0}{1}", "{1}{0}"))
-    return opening, closing, inside >= outside
-
-
-def dash_style(lines: Sequence[str]) -> str:
-    return max(("–", "--", "—", "-"), key=lambda dash: sum(line.count(f" {dash} ") for line in lines))
-
-
-def is_english(passages: Sequence[Passage]) -> bool:
-    """For a corpus whose language was not given. These four words make up about a tenth of English text."""
-    words = [word for passage in passages for word in passage.words]
-    return sum(word in ("the", "and", "of", "that") for word in words) > 0.04 * len(words)
 
 
 def _detach_line(line: str) -> list[Marked]:

@@ -5,10 +5,10 @@ from typing import Literal, Self
 
 import msgspec
 
-from cascade import CascadeError
 from cascade.context import Context
 from cascade.errors import require_extra
 from cascade.marks import Inventory
+from cascade.models import read_json
 
 from .casing import Lexicon
 from .decoder import Scorer
@@ -31,10 +31,7 @@ class Settings(msgspec.Struct, kw_only=True):
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        try:
-            return msgspec.json.decode((folder / FILE).read_bytes(), type=cls)
-        except msgspec.DecodeError as error:
-            raise CascadeError(f"was not written by train-punctuation: {error}", folder / FILE) from error
+        return read_json(folder / FILE, cls)
 
     def write(self, folder: Path) -> None:
         (folder / FILE).write_bytes(msgspec.json.encode(self))

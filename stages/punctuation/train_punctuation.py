@@ -5,11 +5,14 @@ from typing import Annotated, Literal
 from cascade import CascadeError, Model, Records, Text, TrainingStage
 from cascade.errors import has_extra, require_extra
 from cascade.interface import Device
+from cascade.languages import written_language
 from cascade.typedfile import Header
 
+from ..text.prose import is_prose
 from ..training.budget import Budget, Minutes, Seed
 from ..training.split import hold_out
-from .corpus import abbreviations, dash_style, is_english, prepare, prose, quotation_style
+from .conventions import abbreviations, dash_style, quotation_style
+from .corpus import prepare
 from .model import Method, Settings, load_scorer
 from .tuning import tune_bonus
 
@@ -47,13 +50,13 @@ class TrainPunctuation(TrainingStage[Text]):
 
     def train(self, corpus: Records[Text], folder: Path) -> None:
         budget = Budget.start(self.context, self.minutes, self.seed, self.device)
-        lines = prose(segment.text for segment in corpus)
+        lines = [segment.text for segment in corpus if is_prose(segment.text)]
         passages, lexicon = prepare(lines)
         training, development = hold_out(passages, lambda passage: " ".join(passage.words), 0.1, _HELD_OUT, self.seed)
         opening, closing, inside = quotation_style(lines)
         settings = Settings(
             method=self._method(),
-            language=corpus.header.language or ("en" if is_english(passages) else None),
+            language=corpus.header.language or written_language(" ".join(lines)[:20_000]),
             quotes=(opening, closing),
             marks_inside_quotes=inside,
             dash=dash_style(lines),

@@ -9,6 +9,7 @@ from typing import Self
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from cascade.marks import peel
 from cascade.scoring.align import align
 
 _RARE = 3  # a word seen this often or less behaves like one that was never seen
@@ -50,6 +51,20 @@ class ErrorSampler:
             else:
                 output.append(random.choice(self._like(word)) if random.random() < self.rate else word)
         return output
+
+    def corrupt_written(self, text: str, random: Random) -> str:
+        """The text with errors, and with the case and marks that it had."""
+        written = []
+        for token in text.split():
+            before, word, after = peel(token)
+            heard = " ".join(self.corrupt([word.lower()], random)) if word else word
+            if heard == word.lower():
+                written.append(token)
+            elif heard:
+                written.append(before + (heard.capitalize() if word[0].isupper() else heard) + after)
+            elif written:
+                written[-1] = written[-1].rstrip(",") + after
+        return " ".join(written)
 
     def _like(self, word: str) -> list[str]:
         """Words that the recogniser knows and that are spelt much like this one."""

@@ -11,7 +11,7 @@ import transformers
 from safetensors.torch import save_file
 
 from cascade.errors import CascadeError
-from cascade.models import checkpoint
+from cascade.models import checkpoint, settings
 
 IGNORE = -100  # a label that the loss skips
 
@@ -33,7 +33,7 @@ def configuration(name: str, families: Sequence[str], **changes: Any) -> Any:
 
 
 def model_type(name: str) -> str:
-    return str(json.loads((checkpoint(name) / "config.json").read_bytes()).get("model_type"))
+    return str(settings(name, "config.json").get("model_type"))
 
 
 def load(architecture: Any, name: str, families: Sequence[str], **changes: Any) -> Any:
@@ -51,7 +51,7 @@ def save(model: Any, base: str, folder: Path) -> None:
     for file in checkpoint(base).iterdir():
         if file.suffix in (".json", ".txt", ".model", ".spm") and not file.name.endswith(".index.json"):
             shutil.copyfile(file, folder / file.name)
-    config = json.loads((folder / "config.json").read_bytes()) | {"vocab_size": model.config.vocab_size}
+    config = settings(base, "config.json") | {"vocab_size": model.config.vocab_size}
     (folder / "config.json").write_text(json.dumps(config, indent=2), encoding="utf-8")
     untied: dict[int, tuple[str, Any]] = {}
     for key, tensor in model.state_dict().items():

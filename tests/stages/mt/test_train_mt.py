@@ -9,7 +9,8 @@ from cascade import CascadeError
 from cascade.ablation import plan_ablation
 from cascade.api import prepare
 from cascade.inputs import load
-from cascade_stages.mt.corpus import Example, clean, guess_language, select
+from cascade_stages.mt.corpus import Example, clean
+from cascade_stages.mt.selection import select
 from cascade_stages.mt.train_mt import TrainMt
 
 SUBJECTS = {"My sister": "Ma sœur", "The teacher": "Le professeur", "Paul": "Paul", "The woman": "La femme"}
@@ -54,11 +55,6 @@ def test_selection_finds_the_domain_in_a_general_corpus():
     ]
     general = legal + PAIRS[:10]
     assert set(select(general, general, PAIRS[10:], 10)) == set(PAIRS[:10])
-
-
-def test_languages_are_told_from_their_small_words():
-    assert [guess_language(side) for side in list(zip(*PAIRS, strict=True))[:2]] == ["en", "fr"]
-    assert guess_language(["Hyvää huomenta kaikille"]) is None
 
 
 def test_the_source_side_comes_from_the_chosen_transcripts():

@@ -1,16 +1,12 @@
 from random import Random
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cascade import CascadeError
-from cascade_stages.training.augment import add_noise, change_speed, mask_spectrogram
 from cascade_stages.training.noise import ErrorSampler, misspell
 from cascade_stages.training.split import hold_out
-
-TONE = np.sin(2 * np.pi * 440 * np.arange(16000) / 16000).astype(np.float32)
 
 
 @given(st.lists(st.sampled_from(["a", "A.", "b", "c", "d", "e"]), max_size=40), st.integers(0, 9))
@@ -46,23 +42,3 @@ def test_an_unseen_word_becomes_one_like_it():
 
 def test_misspelling_adds_or_drops_one_letter():
     assert {len(word) for word in misspell(["flight"] * 50, 1, Random(0))} == {5, 7}
-
-
-def test_speed_changes_length_and_pitch():
-    faster = change_speed(TONE, 1.1)
-    assert len(faster) == 14545
-    assert np.abs(np.fft.rfft(faster, 16000)).argmax() == 484
-
-
-def test_noise_stays_below_the_speech():
-    random = np.random.default_rng(0)
-    ratios = [20 * np.log10(TONE.std() / (add_noise(TONE, random) - TONE).std()) for _ in range(20)]
-    assert 10 <= min(ratios) < 20 < 30 < max(ratios) <= 40
-
-
-def test_masks_leave_the_padding_and_most_of_the_speech():
-    mel = np.random.default_rng(0).random((80, 400), np.float32)
-    masked = mel.copy()
-    mask_spectrogram(masked, 300, np.random.default_rng(1))
-    assert (masked[:, 300:] == mel[:, 300:]).all()
-    assert 0.02 < (masked != mel).mean() < 0.3

@@ -1,0 +1,10 @@
+"""Tells a corpus's running text from what else its files hold."""
+
+import re
+
+_NOT_PROSE = re.compile(r"^\s*<\w.*>\s*$|[♪♫]")
+
+
+def is_prose(line: str) -> bool:
+    """Whether it is neither markup, like a talk's details in IWSLT's files, nor lyrics."""
+    return not _NOT_PROSE.search(line)

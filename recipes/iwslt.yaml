@@ -8,11 +8,12 @@ inputs:
   reference:     {kind: text, language: fr}
   train:         {kind: text, language: en}                  # train.tags.en-fr
   train-target:  {kind: text, language: fr}
+  prose:         {kind: text, language: en, path: $train}    # to learn punctuation from
   dev:           {kind: text, language: en}                  # dev2010: lists cut as the reference is, or transcripts
   dev-reference: {kind: text, language: fr}
   errors:        {kind: text, language: en}                  # n-best lists with references, of other speech
 steps:
-  marks:            {stage: train-punctuation, input: $train}
+  marks:            {stage: train-punctuation, input: $prose}
 
   best:             {stage: best, input: $asr}
   strip:            {stage: strip}
@@ -27,11 +28,11 @@ steps:
   mt-manual:        {stage: translate, to: fr}
   bleu-manual:      {stage: score, metric: bleu, reference: $reference}
 
-  # Only variants use these.
-  on-manual:        {stage: train-mt, input: $train, target: $train-target}
-  on-asr:           {stage: train-mt, input: $train, target: $train-target, errors: $errors, source: asr}
-  on-both:          {stage: train-mt, input: $train, target: $train-target, errors: $errors, source: both}
-  on-bare:          {stage: train-mt, input: $train, target: $train-target, bare: true}
+  # Only variants use these. One epoch of t5-base takes most of an hour on two cores.
+  on-manual:        {stage: train-mt, input: $train, target: $train-target, epochs: 1}
+  on-asr:           {stage: train-mt, input: $train, target: $train-target, epochs: 1, errors: $errors, source: asr}
+  on-both:          {stage: train-mt, input: $train, target: $train-target, epochs: 1, errors: $errors, source: both}
+  on-bare:          {stage: train-mt, input: $train, target: $train-target, epochs: 1, bare: true}
   lm:               {stage: train-lm, input: $train-target}
   strip-dev:        {stage: strip, input: $dev}
   punctuate-dev:    {stage: punctuate, model: $marks}
@@ -55,18 +56,33 @@ variants:
   joint list, minimum risk:
     best: {nbest: 5}
     mt: {nbest: 4}
+    mt-manual: {nbest: 4}
     choose: {stage: consensus, after: mt}
+    choose-manual: {stage: consensus, after: mt-manual}
   joint list, target LM:
     best: {nbest: 5}
     mt: {nbest: 4}
+    mt-manual: {nbest: 4}
     choose: {stage: rescore, model: $weights, after: mt}
+    choose-manual: {stage: rescore, model: $weights, after: mt-manual}
   joint list, LM, second model on manual:
     best: {nbest: 5}
     mt: {nbest: 4}
+    mt-manual: {nbest: 4}
     weights: {features: {translation: $on-manual}}
     choose: {stage: rescore, model: $weights, after: mt}
+    choose-manual: {stage: rescore, model: $weights, after: mt-manual}
   joint list, LM, second model on ASR:
     best: {nbest: 5}
     mt: {nbest: 4}
+    mt-manual: {nbest: 4}
     weights: {features: {translation: $on-asr}}
     choose: {stage: rescore, model: $weights, after: mt}
+    choose-manual: {stage: rescore, model: $weights, after: mt-manual}
+  adapted on both, joint list, LM:
+    best: {nbest: 5}
+    mt: {nbest: 4, model: $on-both}
+    mt-manual: {nbest: 4, model: $on-both}
+    mt-dev: {model: $on-both}
+    choose: {stage: rescore, model: $weights, after: mt}
+    choose-manual: {stage: rescore, model: $weights, after: mt-manual}

@@ -68,7 +68,7 @@ def read_table(
             cells = [cell.replace("\n", " ").strip() for cell in raw]
             if any(cells[len(columns) :]):
                 raise CascadeError(f"the row has {len(cells)} cells but the header has {len(columns)}", path, number)
-            if any(cells):
+            if any(cells) and cells != ["```"]:  # which closes a table that was pasted from Markdown
                 yield number, dict(zip(columns, cells + [""] * len(columns), strict=False))
             number = index + 2 + reader.line_num
     except csv.Error as error:

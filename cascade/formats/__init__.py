@@ -2,6 +2,7 @@
 
 import math
 import pkgutil
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -93,6 +94,11 @@ class Format:
     # What it is given: text regrouped into input rows; segments as they are; one document's segments a file; or,
     # in a folder, one record a file.
     unit: Literal["row", "segment", "document", "record"] = "segment"
+
+
+def unescaped(text: str) -> str:
+    """Text on one line and in NFC. The escapes of JSON and XML hide letters and breaks while the file is read."""
+    return unicodedata.normalize("NFC", " ".join(text.splitlines())).strip()
 
 
 def said(text: str) -> tuple[Hypothesis, ...]:

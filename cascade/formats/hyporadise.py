@@ -1,14 +1,13 @@
 """HyPoradise: a JSON list of objects, each with ranked hypotheses (`input`) and a reference (`output`)."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import Annotated
 
 import msgspec
 
 from cascade.errors import unknown
-from cascade.formats import Format, Source, said
+from cascade.formats import Format, Source, said, unescaped
 from cascade.records import Hypothesis, Kind, Text
 from cascade.textfile import first_lines, read_text
 
@@ -51,8 +50,7 @@ def _entries(source: Source) -> list[_Entry]:
 
 
 def _clean(text: str) -> str:
-    """JSON's escapes hide letters from the normalisation of the file as a whole."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(unescaped(text).split())
 
 
 def _hypotheses(entry: _Entry, number: int, source: Source) -> list[Hypothesis]:

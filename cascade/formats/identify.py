@@ -78,6 +78,6 @@ def _detect(source: Source, readers: Iterable[Format]) -> tuple[Format, list[Kin
     for format in candidates:
         if held := format.holds(source) if format.holds else format.reads:
             if format.name == "txt" and ours in ("json", "jsonl"):
-                break
+                raise source.error("is not JSON Lines with an object on each line and an 'audio' or a 'text' key", 1)
             return format, list(held)
     raise source.error("is in no format that Cascade reads")

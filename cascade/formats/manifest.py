@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from cascade.errors import unknown
-from cascade.formats import Format, Source, said
+from cascade.formats import Format, Source, said, unescaped
 from cascade.formats.recordings import locate, read_span
 from cascade.records import Audio, Kind, Parallel, Segment, Text
 from cascade.table import column_name, find_header, read_table, text_cell
@@ -46,7 +46,10 @@ def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
                 row = msgspec.json.decode(line, type=dict[str, Any])
             except (msgspec.DecodeError, RecursionError) as error:
                 raise source.error(f"is not a JSON object: {error}", number) from error
-            yield number, {column_name(key): "" if value is None else str(value).strip() for key, value in row.items()}
+            yield (
+                number,
+                {column_name(key): "" if value is None else unescaped(str(value)) for key, value in row.items()},
+            )
 
 
 def _known(source: Source) -> list[str]:

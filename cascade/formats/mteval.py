@@ -7,10 +7,9 @@ defined by the file, and none can expand to more than a character.
 import re
 from collections.abc import Iterator
 from html import unescape
-from unicodedata import normalize
 
 from cascade.errors import CascadeError
-from cascade.formats import Format, Source, said
+from cascade.formats import Format, Source, said, unescaped
 from cascade.languages import language_code
 from cascade.records import Text
 from cascade.textfile import read_text
@@ -43,7 +42,7 @@ def _read(source: Source) -> Iterator[Text]:
             if closing is None or (closing is not tag and closing[1].lower() != "/seg"):
                 raise error("this <seg> is not closed", tag)
             inner = _ENTITY.sub(lambda entity: unescape(entity[0]), text[tag.end() : closing.start()])
-            words, count = normalize("NFC", " ".join(inner.splitlines())), count + 1
+            words, count = unescaped(inner), count + 1
             yield Text(**source.numbered(count, document=document, language=language), hypotheses=said(words))
     if not count:
         raise source.error("has no <seg> elements, so it is not a test set of IWSLT's kind", 1)

@@ -1,6 +1,7 @@
 """Finds a recipe by path or built-in name, and reads it."""
 
 import os
+import re
 from dataclasses import replace
 from importlib.resources import files
 from itertools import takewhile
@@ -12,6 +13,7 @@ from cascade.recipe.recipe import NAME, Recipe, Setting
 from cascade.textfile import read_text, stem
 from cascade.yamlfile import Block, parse_yaml
 
+_PASTED_SPACES = re.compile(r"(?m)^[ \xa0]+|(?<=:)\xa0")  # web pages indent with no-break spaces
 _SECTIONS = ("extends", "inputs", "steps", "variants", "grid", "sets")
 
 
@@ -34,7 +36,7 @@ def read_recipe(name: str | os.PathLike[str]) -> Recipe:
 
 
 def _read(path: Path, extending: tuple[Path, ...]) -> Recipe:
-    text = read_text(path)
+    text = _PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), read_text(path))
     top = _entries(Setting(parse_yaml(text, path), path, 1), "a recipe")
     for key, setting in top.items():
         if key not in _SECTIONS:

@@ -27,6 +27,8 @@ SAVED = {
     "titled.tsv": (
         "My test set\n\n" + CLEAN.replace("id\taudio", "ID\t Audio").replace("\nb", "\n\t\t\t\t\n\nb")
     ).encode(),
+    "fenced.tsv": f"```tsv\n{CLEAN}```\n".encode(),
+    "titled.txt": f"My test set\n{CLEAN}".encode(),
     "zipped.tsv.gz": gzip.compress(CLEAN.encode()),
     "quoted.tsv": ("id\taudio\tstart\tend\ttext\n" + QUOTED.format("\t", "0.5", "1.25")).encode(),
     "commas.csv": ("id,audio,start,end,text\n" + QUOTED.format(",", "0:00.5", "1.25")).encode(),
@@ -77,6 +79,7 @@ def test_common_voice_and_covost_columns():
 
 def test_a_json_manifest():
     write(Path("m.jsonl"), json.dumps({"audio_filepath": "my clips/é.wav", "offset": 1, "duration": 2.5, "text": "a"}))
+    assert [row.text for row in load(write(Path("t.jsonl"), json.dumps({"text": "e\u0301\nb"})), "text")] == ["é b"]
     assert [(row.start, row.end) for row in load("m.jsonl", "audio")] == [(1, 3.5)]
 
 
@@ -105,6 +108,7 @@ def test_a_column_is_chosen_in_the_path():
         ),
         ("m.jsonl", '{"kind":"text","version":99}\n', "m.jsonl:1: has format version 99"),
         ("m.jsonl", '{"kind":"model","version":1}\n', "m.jsonl:1: a model is a folder"),
+        ("m.json", '[{"text": "a"}]', "m.json:1: is not JSON Lines"),
         ("m.txt.gz", "not compressed", "m.txt.gz: cannot be read"),
     ],
 )

@@ -67,6 +67,10 @@ def test_a_mistake_is_one_line_and_exit_code_2():
     )
 
 
+def test_a_recipe_may_be_pasted_from_a_web_page():
+    assert run(HEAD.replace("  ", "\xa0 ").replace(": ", ":\xa0")) == run(HEAD)
+
+
 def test_yaml_values_are_taken_as_meant():
     assert run(f"{HEAD}  second: {{stage: tag, word: 007, to: no, loud: yes}}") == {"second": "X A 007 NO"}
 

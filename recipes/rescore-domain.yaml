@@ -7,9 +7,11 @@ steps:
   train:    {stage: split, input: $lists, parts: 5, keep: [1, 2, 3]}
   dev:      {stage: split, input: $lists, parts: 5, keep: [4]}
   test:     {stage: split, input: $lists, parts: 5, keep: [5]}
+  truth:    {stage: split, input: $reference, parts: 5, keep: [5]}
   lm:       {stage: train-lm, input: $train}
   tune:     {stage: tune, input: $dev, lm: $lm}
   rescore:  {stage: rescore, input: $test, model: $tune}
   before:   {stage: score, input: $test, metric: wer, reference: $truth}
   after:    {stage: score, input: $rescore, metric: wer, reference: $truth}
-  truth:    {stage: split, input: $reference, parts: 5, keep: [5]}
+variants:
+  untuned: {rescore: {model: $lm}}

@@ -39,23 +39,31 @@ function differences(before, after) {
   return runs.map(({ tag, words }) => [html(tag, {}, words.join(" ")), " "]);
 }
 
+/** Each node's column and row. An edge runs along its source's row, so that row is kept clear of other nodes. */
+function layOut(nodes) {
+  const readers = ({ name }) => nodes.filter(node => node.sources.includes(name));
+  const depth = new Map();
+  for (const node of nodes) depth.set(node.name, Math.max(-1, ...node.sources.map(name => depth.get(name))) + 1);
+  for (const node of nodes.filter(node => !node.sources.length && readers(node).length))
+    depth.set(node.name, Math.min(...readers(node).map(({ name }) => depth.get(name))) - 1);
+  const feeds = node => nodes.some(other => other.sources[0] === node.name);
+  const [cells, taken] = [new Map(), new Set()];
+  const order = (a, b) => depth.get(a.name) - depth.get(b.name) || feeds(b) - feeds(a) || !a.stage - !b.stage;
+  for (const node of [...nodes].sort(order)) {
+    const column = depth.get(node.name);
+    let row = 0;
+    while (taken.has(`${column},${row}`)) row++;
+    cells.set(node.name, [column, row]);
+    const reach = Math.max(column + 1, ...readers(node).map(({ name }) => depth.get(name)));
+    for (let passed = column; passed < reach; passed++) taken.add(`${passed},${row}`);
+  }
+  return cells;
+}
+
 /** The recipe from left to right. Steps that the baseline does not share stand out. */
 function drawGraph(nodes, baseline) {
   const [width, height, across, down] = [136, 58, 170, 70];
-  const depth = new Map();
-  for (const node of nodes) depth.set(node.name, Math.max(-1, ...node.sources.map(name => depth.get(name))) + 1);
-  for (const { name } of nodes.filter(node => !node.sources.length)) {
-    const readers = nodes.filter(node => node.sources.includes(name));
-    if (readers.length) depth.set(name, Math.min(...readers.map(node => depth.get(node.name))) - 1);
-  }
-  const [taken, places] = [[], new Map()];
-  const main = node => node.sources.length || nodes.some(other => other.sources[0] === node.name);
-  const feeds = node => nodes.some(other => other.sources[0] === node.name);
-  for (const node of [...nodes].sort((a, b) => feeds(b) - feeds(a) || !main(a) - !main(b))) {
-    const column = depth.get(node.name);
-    taken[column] = (taken[column] ?? -1) + 1;
-    places.set(node.name, [1 + column * across, 1 + taken[column] * down]);
-  }
+  const places = new Map([...layOut(nodes)].map(([name, [column, row]]) => [name, [1 + column * across, 1 + row * down]]));
   const edges = nodes.flatMap(node => node.sources.map((source, index) => {
     const [[x, y], [u, v]] = [places.get(source), places.get(node.name)];
     const [from, to] = [y + height / 2, v + height / 2];
@@ -75,7 +83,8 @@ function drawGraph(nodes, baseline) {
       node.stage && svg("rect", { x: 10, y: 43, width: 1 + (64 * node.seconds) / longest, height: 5, rx: 2, class: "time" }),
       node.stage && svg("text", { x: width - 8, y: 49, "text-anchor": "end", class: "faint" }, duration(node.seconds)));
   });
-  const size = { width: taken.length * across - 32, height: (Math.max(...taken.flat()) + 1) * down - 10 };
+  const furthest = axis => Math.max(...[...places.values()].map(place => place[axis]));
+  const size = { width: furthest(0) + width + 1, height: furthest(1) + height + 1 };
   return svg("svg", size, edges, boxes);
 }
 

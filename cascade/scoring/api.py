@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from cascade import __version__, registry
 from cascade.errors import CascadeError
 from cascade.options import configure
-from cascade.records import Record, Score, Text
+from cascade.records import Kind, Record, Score, Text
 from cascade.scoring.metric import Metric, TextMetric
 from cascade.scoring.mismatch import warn_of_mismatch
 from cascade.scoring.sides import Side
@@ -38,15 +38,12 @@ def score_systems(
     language = getattr(metric, "language", None)
     several = isinstance(ref, list | tuple) and not any(isinstance(item, Record) for item in ref[:1])
     references = [
-        _in_memory(given, "the reference")
-        or Side.read(os.fspath(given), metric.reference_kinds, language, metric.reference_column)
+        _side(given, "the reference", metric.reference_kinds, language, metric.reference_column)
         for given in (ref if several else [ref])
     ]
     check(name, metric, len(references))
-    scores = []
-    for given in systems:
-        system = _in_memory(given, "the hypothesis") or metric.read(os.fspath(given), language)  # type: ignore[arg-type]
-        scores.append(measure(name, metric, system, references, resegment))
+    sides = (_side(given, "the hypothesis", metric.kinds, language) for given in systems)
+    scores = [measure(name, metric, side, references, resegment) for side in sides]
     first, *others = scores
     return [first, *(replace(other, details=other.details | compare(first, other)) for other in others)]
 
@@ -115,9 +112,9 @@ def summary(score: Score) -> dict[str, Any]:
     return {"metric": score.metric, "score": score.score, **score.details, "signature": score.signature}
 
 
-def _in_memory(given: Any, name: str) -> Side | None:
+def _side(given: Given, name: str, kinds: Sequence[Kind], language: str | None, column: str | None = None) -> Side:
     if isinstance(given, str | os.PathLike):
-        return None
+        return Side.read(os.fspath(given), kinds, language, column)
     return Side.of(given) if isinstance(given, Records) else Side(name, list(given))
 
 

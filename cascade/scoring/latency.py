@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from cascade.errors import CascadeError
-from cascade.live.events import read_log
 from cascade.records import Text, Word
 from cascade.scoring.metric import TimedMetric
 from cascade.scoring.resegment import resegment
-from cascade.scoring.sides import Pair, Side
+from cascade.scoring.sides import Pair
 from cascade.subtitling import units
-from cascade.textfile import first_lines
 
 Sentences = Sequence[Text]
 
@@ -26,19 +23,13 @@ class Latency(TimedMetric[Text]):
     reference_column = "translation"
     needs_reference = False
 
-    def read(self, path: str, language: str | None) -> Side:
-        is_typed = any(line.startswith('{"kind"') for line in first_lines(Path(path))[:1])
-        return super().read(path, language) if is_typed else Side(path, list(read_log(Path(path))))
-
     def statistics(self, pair: Pair[Sentences, Sentences]) -> Sequence[float]:
         if any(sentence.text and "erased" not in sentence.best.scores for sentence in pair.hypothesis):
             raise CascadeError(f"'{pair.id}' does not say when its words appeared; score the output of `stream`")
         ideal = aware = count = 0.0
         for words, sentence in _sentences(pair):
             if sentence.start is None or sentence.end is None:
-                raise CascadeError(
-                    f"latency needs a reference with each sentence's start and end; '{pair.id}' has none"
-                )
+                raise CascadeError(f"latency needs each reference sentence's start and end; '{pair.id}' has none")
             length, duration = len(units(sentence.text, sentence.language)), sentence.end - sentence.start
             ideal += lagging([(word.start or 0) - sentence.start for word in words], duration, length)
             aware += lagging([(word.end or 0) - sentence.start for word in words], duration, length)

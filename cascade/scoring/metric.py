@@ -33,10 +33,6 @@ class Metric(Configurable, Generic[H, R]):
     several_references: ClassVar[bool] = False
     higher_is_better: ClassVar[bool] = True
 
-    def read(self, path: str, language: str | None) -> Side:
-        """A system's output from a file. Override this for a file that is no format of Cascade's."""
-        return Side.read(path, self.kinds, language)
-
     def pair(self, hypothesis: Side, references: Sequence[Side], resegment: bool) -> Sequence[Pair[H, R]]:
         return pair_documents(hypothesis, references)
 

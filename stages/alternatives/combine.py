@@ -36,7 +36,7 @@ class Combine(CorpusStage[Text, Text]):
 
         count = len(corpus.parts)
         if count < 2:
-            raise CascadeError("combine needs two or more inputs, one for each system")
+            raise CascadeError("it needs two or more inputs, one for each system")
         if self.weights and len(self.weights) != count:
             raise CascadeError(f"there are {count} systems but {len(self.weights)} weights")
         groups = side_by_side(corpus.parts)

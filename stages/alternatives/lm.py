@@ -1,6 +1,7 @@
 """Queries ARPA and KenLM binary models through KenLM, in natural logarithms."""
 
 import math
+import re
 from collections.abc import Hashable, Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -43,7 +44,8 @@ class LanguageModel:
         try:
             self._model = kenlm.Model(str(path), config)
         except (OSError, UnicodeDecodeError) as error:
-            cause = " ".join(str(error).split("threw", 1)[-1].split())[:200]
+            # KenLM's own words come after the C++ function and exception that it names.
+            cause = " ".join(re.sub(r"(?s).*threw \w+\.?|Byte: \d+\)$", "", str(error)).split())[:200]
             raise CascadeError(f"is not an ARPA or KenLM model that can be loaded: {cause}", path) from error
         self._state, self._exact = kenlm.State, exact
         self.spelling = lru_cache(1 << 18)(self._spelling)

@@ -1,6 +1,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import field
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -42,7 +43,8 @@ class Rescore(SegmentStage[Text | Lattice, Text | Lattice], FeatureOptions):
     def load(self) -> None:
         named, self._tuned = self._settings()
         self._rescorer = Rescorer(make_features(named, self.device), self.context)
-        self._warned = False
+        self._warn = cache(log.warning)  # each thing once
+        self._has_alternatives = False
 
     def process_batch(self, segments: Sequence[Text | Lattice]) -> Iterable[Iterable[Text | Lattice]]:
         if self._tuned and not self._tuned.weights and not self.weights:
@@ -52,7 +54,10 @@ class Rescore(SegmentStage[Text | Lattice, Text | Lattice], FeatureOptions):
             weights = self._weights(names, self._rescorer.lattice_names())
             return [[self._rescorer.rescore_lattice(lattice, weights)] for lattice in lattices]
         lists = self._rescorer.scored([segment for segment in segments if isinstance(segment, Text)])
-        present = {name for segment in lists for vector in vectors(segment)[:1] for name in vector}
+        self._has_alternatives |= any(segment.hypotheses[1:] for segment in lists)
+        if not self._has_alternatives:
+            self._warn("The input has one hypothesis for each segment, so there is nothing to rank; ask for an nbest")
+        present = {name for segment in lists for vector in vectors(segment) for name in vector}
         weights = self._weights(self._rescorer.main_names, present)
         return [[rerank(segment, weights)] for segment in lists]
 
@@ -69,7 +74,6 @@ class Rescore(SegmentStage[Text | Lattice, Text | Lattice], FeatureOptions):
         if not self._tuned:
             shared = {name: _FEATURE_WEIGHT / len(main_names) for name in main_names}
             return {"own": 1.0, "words": _WORD_BONUS * bool(shared), **shared, **self.weights}
-        if present and (missing := sorted(self._tuned.weights.keys() - present)) and not self._warned:
-            log.warning("The weights were tuned with scores that this input lacks: %s", ", ".join(missing))
-            self._warned = True
+        if present and (missing := sorted(self._tuned.weights.keys() - present)):
+            self._warn(f"The weights were tuned with scores that this input lacks: {', '.join(missing)}")
         return self._tuned.weights | self.weights

@@ -1,6 +1,8 @@
 """A model folder from `train-correction`, at work."""
 
+import logging
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +17,8 @@ from .edits import Change, apply
 from .passages import Method, Passage, cut
 from .safety import Domain
 from .style import Style
+
+log = logging.getLogger(__name__)
 
 SETTINGS = "correction.json"
 _BATCH = 512  # passages
@@ -32,6 +36,7 @@ class Settings(msgspec.Struct):
 class Corrector:
     def __init__(self, folder: Path, context: Context, device: str) -> None:
         self.settings = read_json(folder / SETTINGS, Settings)
+        self._warn = cache(log.warning)  # once
         self.method = self.settings.method and _load(self.settings.method, folder, context, device)
 
     def correct(self, segments: Sequence[Text]) -> list[Text]:
@@ -57,8 +62,10 @@ class Corrector:
         places: list[tuple[int, Passage]] = []
         for number, segment in enumerate(segments):
             lists = [settings.style.keys(word.text for word in each.split()) for each in segment.hypotheses]
-            passages = (example.passage for rank in range(len(lists)) for example in cut(lists, rank))
-            places += [(number, passage) for passage in passages if settings.domain.includes(passage.words)]
+            places += [(number, example.passage) for rank in range(len(lists)) for example in cut(lists, rank)]
+        offered, places = len(places), [place for place in places if settings.domain.includes(place[1].words)]
+        if len(places) < offered / 2:
+            self._warn("Some of this text is unlike what the model was trained on, and is left as it is")
         changes: dict[tuple[int, int], list[Change]] = {}
         for start in range(0, len(places), _BATCH):
             batch = places[start : start + _BATCH]

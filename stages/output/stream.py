@@ -1,7 +1,8 @@
 """The `stream` stage."""
 
 from collections.abc import Iterable, Sequence
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from msgspec.structs import replace
 
@@ -28,19 +29,20 @@ class Stream(LiveOptions, SegmentStage[Audio, Text]):
     to: Annotated[Language, "The language to translate into."]
     asr: Annotated[Model, "The Whisper model."] = Model(RECOGNISER)
     mt: Annotated[Model | None, "The translation model; by default as in `translate`."] = None
+    glossary: Annotated[Path | None, "Names to spell as listed, and terms to translate as listed."] = None
 
     shard = 1
 
     def describe(self, given: Header, output: Header) -> Header:
-        return replace(Translate(to=self.to, model=self.mt).describe(given, output), form=WRITTEN)
+        return replace(Translate(**self._translation).describe(given, output), form=WRITTEN)
 
     def fingerprint(self, languages: Sequence[str | None]) -> object:
-        return Translate(to=self.to, model=self.mt).fingerprint(languages)
+        return Translate(**self._translation).fingerprint(languages)
 
     def load(self) -> None:
         from cascade.live.api import load_steps
 
-        self._steps = load_steps({"asr": {"model": self.asr}, "mt": {"to": self.to, "model": self.mt}}, None)
+        self._steps = load_steps({"asr": {"model": self.asr, "glossary": self.glossary}, "mt": self._translation}, None)
 
     def process(self, segment: Audio) -> Iterable[Text]:
         from cascade.audio import stream
@@ -51,3 +53,7 @@ class Stream(LiveOptions, SegmentStage[Audio, Text]):
         for event in run(Playback(stream(segment), simulated=True), self._steps, self, segment.language):
             outcome.add(event)
         return outcome.sentences()
+
+    @property
+    def _translation(self) -> dict[str, Any]:
+        return {"to": self.to, "model": self.mt, "glossary": self.glossary}

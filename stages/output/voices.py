@@ -43,7 +43,8 @@ def voice_file(voice: str, suffix: str = "") -> Path:
         raise CascadeError(
             f"voice '{voice}' cannot be downloaded from {_HUB}; set voice to another, or to an .onnx file"
         )
-    raise CascadeError(unknown("voice", voice, [name for name in _catalogue() if name[:2] == voice[:2]]))
+    near = [name for name in _catalogue() if voice.lower() in name.lower() or name.startswith(voice[:2] + "_")]
+    raise CascadeError(unknown("voice", voice, near or _PREFERRED["en"]))
 
 
 def _catalogue() -> dict[str, int]:

@@ -45,6 +45,15 @@ def recipe(folder, inputs, **steps):
     return write(folder / "recipe.yaml", json.dumps({"inputs": inputs, "steps": steps}))
 
 
+def test_no_step_hides_an_edge_of_the_graph(tmp_path, page):
+    lines = str(write(tmp_path / "lines.txt", "a b\n"))
+    score = {"stage": "score", "metric": "wer", "reference": "$lines"}
+    steps = {"one": {"stage": "best", "input": "$lines"}, "two": {"stage": "best"}, "wer": score}
+    cascade.run(recipe(tmp_path, {"lines": {"path": lines}}, **steps), output=tmp_path / "run")
+    source, *passed, _ = (node.rect["y"] for node in page(tmp_path / "run")("#graph .node"))
+    assert len(passed) == 2 and min(passed) > source
+
+
 def test_five_thousand_segments_of_an_ablation(tmp_path, page, browser):
     heard = ["A, b, c, d.", "a b c d.", "a b c d e f g h i j.", "a b c d"] * 1250
     wanted = [line.lower().replace(",", "").rstrip(".") for line in heard]

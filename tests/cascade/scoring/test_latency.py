@@ -26,6 +26,11 @@ def test_a_simulstream_log_is_scored_on_the_reference_sentences(tmp_path):
     assert score.details["erasure"] == pytest.approx(1 / 7, abs=1e-4)
 
 
+def test_a_log_is_also_its_final_text(tmp_path):
+    path = log(tmp_path / "log.jsonl", (3, "a x", ""), (4, "b c d e f", "x"))
+    assert cascade.score("wer", ref=write(tmp_path / "ref.tsv", REFERENCE), hyp=path, resegment=True).score == 0
+
+
 @pytest.mark.parametrize("last", ['{"id": 7}', "[1]", '{"id": 8, "total_audio_processed": 1}', "{", '{"metadata": 1}'])
 def test_a_damaged_log_is_refused_at_its_line(tmp_path, last):
     path = log(tmp_path / "log.jsonl", (3, "a", ""))
@@ -34,5 +39,5 @@ def test_a_damaged_log_is_refused_at_its_line(tmp_path, last):
 
 
 def test_a_log_without_a_transcript_needs_a_timed_reference(tmp_path):
-    with pytest.raises(CascadeError, match="each sentence's start and end"):
+    with pytest.raises(CascadeError, match="reference sentence's start and end"):
         cascade.score("latency", hyp=log(tmp_path / "log.jsonl", (3, "a", "")))

@@ -56,6 +56,16 @@ def test_a_language_model_helps_without_tuning(lm):
     assert texts(cascade.stage("rescore", lists, model=lm, weights={"ngram": 0})) == texts(lists)
 
 
+def test_a_score_that_only_later_hypotheses_have_can_be_weighed():
+    lists = [Text(id="1", hypotheses=(Hypothesis("a"), Hypothesis("b", scores={"bonus": 9.0})))]
+    assert texts(cascade.stage("rescore", lists, weights={"bonus": 1})) == ["b"]
+
+
+def test_text_without_alternatives_is_pointed_out(lm, caplog):
+    assert texts(cascade.stage("rescore", [text("a b")], lm=lm)) == ["a b"]
+    assert "nothing to rank" in caplog.text
+
+
 def test_the_ranking_stands_when_nothing_beats_it(lm, tmp_path):
     rng = random.Random(0)
     entries = [{"input": rng.sample(CITIES, 3)} for _ in range(100)]

@@ -49,4 +49,4 @@ def test_missing_texts_and_languages_are_named(manifest):
     with pytest.raises(CascadeError, match="a manifest with a text column"):
         cascade.stage("train-asr", manifest.with_name("four.wav"), model=TINY)
     with pytest.raises(CascadeError, match="option 'to'"):
-        cascade.stage("train-asr", manifest, model=TINY, task="translate")
+        cascade.stage("train-asr", manifest, language="fr", model=TINY, task="translate")

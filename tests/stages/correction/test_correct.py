@@ -69,9 +69,10 @@ def test_times_and_the_source_are_kept(tagger):
     assert segment.hypotheses[1].text == "list nonstop flights from tampa"
 
 
-def test_unlike_text_is_left_alone(tagger):
+def test_unlike_text_is_left_alone(tagger, caplog):
     line = "medieval trade fairs drew merchants who haggled non stop for weeks"
     assert correct(tagger, line, "the fairs closed") == [line, "the fairs closed"]
+    assert correct(tagger, f"{line} on end") == [f"{line} on end"] and "unlike what the model" in caplog.text
 
 
 def test_correcting_needs_no_pytorch(tagger):

@@ -76,6 +76,7 @@ def test_rows_are_spoken_so_that_they_can_be_recognised(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
+        ({"voice": "amy"}, "en_US-amy-medium"),
         ({"voice": "en_US-jon-medium"}, "did you mean 'en_US-john-medium'"),
         ({"voice": "mine.onnx"}, "does not exist"),
         ({"language": "haw"}, "no voice for Hawaiian"),

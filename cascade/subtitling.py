@@ -20,6 +20,7 @@ _FULL_WIDTH = {"zh": (16, 9.0), "yue": (16, 9.0), "ja": (13, 4.0), "ko": (16, 12
 _SCRIPTS = {"ja": "[ぁ-ヿ]", "ko": "[가-힣]", "zh": "[一-鿿]", "th": "[ก-๛]"}
 UNSPACED_UNIT = re.compile(r"[!-~À-ɏ]+|\S")  # a word in Latin letters, or any other character
 _ROUNDING = 1e-6
+_MOST_WORDS = 300  # more than 30 seconds hold; a CTM file has a whole recording as one segment
 
 
 @dataclass(frozen=True)
@@ -116,8 +117,10 @@ def as_cue(segment: Cue | Text) -> Cue:
 
 def timed_cues(segments: Iterable[Cue | Text], format: str) -> Iterator[tuple[Cue, int, int]]:
     """The cues that a file should hold, with their times in milliseconds. An empty one stays in its own format."""
-    for cue in map(as_cue, segments):
-        if cue.lines or cue.style.get("format") == format:
+    for segment in segments:
+        if isinstance(segment, Text) and len(segment.best.words) > _MOST_WORDS:
+            raise CascadeError(f"'{segment.id}' is too long for one cue; `cascade stage subtitles` cuts it into cues")
+        if (cue := as_cue(segment)).lines or cue.style.get("format") == format:
             if cue.start is None or cue.end is None:
                 raise CascadeError(f"'{cue.id}' has no times, which {format} needs; the eob format does without them")
             yield cue, round(max(0, cue.start) * 1000), round(max(0, cue.start, cue.end) * 1000)

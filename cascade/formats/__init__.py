@@ -2,19 +2,24 @@
 
 import math
 import pkgutil
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
+
+import msgspec
 
 from cascade.errors import CascadeError
 from cascade.languages import language_code
 from cascade.records import Hypothesis, Kind, Record
-from cascade.textfile import read_lines
+from cascade.textfile import read_lines, read_text
 from cascade.typedfile import Header
+
+T = TypeVar("T")
 
 _LARGEST = 1e30
 
@@ -36,6 +41,16 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         return read_lines(self.path, self.language)
+
+    def json(self, type: type[T], what: str) -> T:
+        """The whole file, as one JSON value."""
+        content = read_text(self.path, self.language).encode()
+        try:
+            return msgspec.json.decode(content, type=type)
+        except (msgspec.DecodeError, RecursionError) as error:
+            at = re.search(r"\(byte (\d+)\)", str(error))
+            line = content.count(b"\n", 0, int(at[1])) + 1 if at else None
+            raise self.error(f"is not {what}: {error}", line) from None
 
     def other(self, path: Path) -> "Source":
         """Another file that this source draws on."""
@@ -94,6 +109,7 @@ class Format:
     # What it is given: text regrouped into input rows; segments as they are; one document's segments a file; or,
     # in a folder, one record a file.
     unit: Literal["row", "segment", "document", "record"] = "segment"
+    general: bool = False  # it would also take the files of more particular formats, which are asked first
 
 
 def unescaped(text: str) -> str:

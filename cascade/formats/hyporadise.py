@@ -9,7 +9,7 @@ import msgspec
 from cascade.errors import unknown
 from cascade.formats import Format, Source, said, unescaped
 from cascade.records import Hypothesis, Kind, Text
-from cascade.textfile import first_lines, read_text
+from cascade.textfile import first_lines
 
 _REFERENCE_COLUMNS = ("output", "text", "translation")
 _Score = Annotated[float, msgspec.Meta(gt=-1e30, lt=1e30)]
@@ -27,7 +27,7 @@ def read(source: Source) -> Iterator[Text]:
     column = source.options.get("column", source.column or "input").lower()
     if column != "input" and column not in _REFERENCE_COLUMNS:
         raise source.error(unknown("column", column, ("input", "output")))
-    for number, entry in enumerate(_entries(source), 1):
+    for number, entry in enumerate(source.json(list[_Entry], "a HyPoradise list"), 1):
         segment = Text(**source.numbered(number) if entry.id is None else source.named(str(entry.id)))
         reference = None if entry.output is None else _clean(entry.output)
         if column == "input":
@@ -37,16 +37,6 @@ def read(source: Source) -> Iterator[Text]:
             raise source.error(f"entry {number} has no reference in 'output'")
         else:
             yield segment.with_hypotheses(said(reference))
-
-
-def _entries(source: Source) -> list[_Entry]:
-    content = read_text(source.path, source.language).encode()
-    try:
-        return msgspec.json.decode(content, type=list[_Entry])
-    except (msgspec.DecodeError, RecursionError) as error:
-        at = re.search(r"\(byte (\d+)\)", str(error))
-        line = content.count(b"\n", 0, int(at[1])) + 1 if at else None
-        raise source.error(f"is not a HyPoradise list: {error}", line) from None
 
 
 def _clean(text: str) -> str:

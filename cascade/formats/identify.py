@@ -46,6 +46,8 @@ def _split_options(text: str, base: Path) -> tuple[Path, dict[str, str]]:
         options = {key: value for key, _, value in (option.partition("=") for option in suffix.split(","))}
     path = typed_path(name, base)
     if not name or not path.exists():
+        if "://" in name:
+            raise CascadeError("is an address, which is never fetched; download it first", name)
         raise CascadeError("does not exist", path)
     if not path.is_file() and not path.is_dir():
         raise CascadeError("is a pipe or a device; save it to a file first", path)
@@ -74,7 +76,7 @@ def _detect(source: Source, readers: Iterable[Format]) -> tuple[Format, list[Kin
         format for format in readers if ours in format.extensions or (ours != "/" and "*" in format.extensions)
     ]
     # The file's own extension first; then formats that look inside, before those that take anything.
-    candidates.sort(key=lambda format: (ours not in format.extensions, format.holds is None, format.name != "jsonl"))
+    candidates.sort(key=lambda format: (ours not in format.extensions, format.holds is None, format.general))
     for format in candidates:
         if held := format.holds(source) if format.holds else format.reads:
             if format.name == "txt" and ours in ("json", "jsonl"):

@@ -158,7 +158,14 @@ def _csv_line(cells: Iterable[str]) -> str:
 
 
 _KINDS = tuple(_NEEDS)
-_READER: dict[str, Any] = {"reads": _KINDS, "read": _read, "holds": _holds, "header": _header, "options": _OPTIONS}
+_READER: dict[str, Any] = {
+    "reads": _KINDS,
+    "read": _read,
+    "holds": _holds,
+    "header": _header,
+    "options": _OPTIONS,
+    "general": True,
+}
 
 FORMATS = (
     Format("tsv", ("tsv", "txt"), **_READER, writes=_KINDS, write=_writer(lambda c: "\t".join(c) + "\n"), unit="row"),

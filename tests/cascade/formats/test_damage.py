@@ -48,6 +48,18 @@ SAMPLES = {
     "moses": ({"a.nbest": "0 ||| a b ||| LM0= -1 TM0= -2 -3 ||| -4\n2 ||| c ||| d: 1 ||| -5\n"}, "text"),
     "fairseq": ({"a.txt": "S-0\ta\nH-0\t-0.5\tb\nD-0\t-0.5\tb\n"}, "text"),
     "hyporadise": ({"a.json": '[{"input": ["a b", "a"], "am_score": [-1, -2], "output": "a", "id": 1}]'}, "text"),
+    "whisper-json": (
+        {"a.json": '{"segments": [{"start": 0, "end": 1, "text": " a", "words": [{"word": " a", "start": 0}]}]}'},
+        "text",
+    ),
+    "whisper-tsv": ({"a.tsv": "start\tend\ttext\n0\t2500\ta b\n"}, "text"),
+    "live-log": (
+        {
+            "a.jsonl": '{"id":0,"metadata":{"wav_name":"a.wav"}}\n{"id":0,"total_audio_processed":1,'
+            '"computation_time":0.5,"generated_tokens":["a","b"],"deleted_tokens":[]}\n'
+        },
+        "text",
+    ),
     "mteval": ({"a.xml": '<refset trglang="fr"><doc docid="7">\n<seg id="1">a &amp; &#233;</seg></doc>'}, "text"),
     "trn": ({"a.trn": ";; remark\na { b / c } (s-1)\n(s-2)\n"}, "text"),
     "stm": ({"a.stm": "f 1 s 0.5 2 <O> a b\nf 1 t 2 3\n"}, "text"),

@@ -97,4 +97,7 @@ def test_real_lattices_load():
     assert as_text(read(folder / "theanolm/lattice.slf")[0]).text == "it didn't elaborate"
     assert as_text(read(folder / "theanolm/lattice.lat")[0]).text == "11 7 9"
     assert as_text(read(folder / "sphinx4/correct.slf")[0]).text.startswith("the green one right in the middle")
+    for path in folder.rglob("*"):
+        if {".slf", ".lat"} & {*path.suffixes}:
+            assert all(as_text(lattice).text for lattice in read(path)), path
     assert len(read(data("text/fisher-es-en/dev2.plf.gz"))) == 3961

@@ -45,6 +45,12 @@ def test_times_and_confidences_survive(tmp_path):
     assert records(tmp_path / "out.ctm")[0].best.words == words
 
 
+def test_a_whole_recording_is_not_written_as_one_cue(tmp_path):
+    source = write(tmp_path / "a.ctm", "".join(f"talk 1 {n} 1 word\n" for n in range(400)))
+    with pytest.raises(CascadeError, match="cascade stage subtitles"):
+        cascade.convert(source, tmp_path / "a.srt")
+
+
 def test_text_without_times_is_refused(tmp_path):
     with pytest.raises(CascadeError, match="needs times"):
         cascade.convert([text("a")], tmp_path / "out.ctm")
@@ -72,5 +78,5 @@ def test_trn_is_known_under_any_name_and_prose_is_not_taken_for_it(tmp_path):
 def test_sclites_own_files_load():
     folder = data("formats/sclite")
     assert {row.speaker for row in records(f"{folder / 'csrnab.ref'}#ids=wsj")} == {"4t0", "4t1", "4t2"}
-    for path in [*folder.glob("*.stm"), *folder.glob("*.ctm"), *folder.glob("*.trn")]:
+    for path in (path for kind in ("stm", "ctm", "trn", "ref", "hyp") for path in folder.glob(f"*.{kind}")):
         assert records(path) or not path.stat().st_size

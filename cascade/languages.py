@@ -12,7 +12,7 @@ UNSPACED = frozenset({"zh", "yue", "ja", "th", "lo", "my", "km", "bo"})
 # Codes that are unlikely to mean anything else in a file's name.
 _IN_NAMES = "ar bg ca cs da de el en es et fa fi fr he hr hu it ja ko lt lv nl pl pt ro ru sk sl sr sv th tr uk vi zh"
 
-# A fifth of any English text, and under a twentieth of text in other languages.
+# Words that fill English text and are rare in other languages.
 _ENGLISH = frozenset("the and of that you it with this they have are what".split())  # noqa: SIM905
 
 _CODE_PAGES = {

@@ -5,7 +5,7 @@ import math
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import count, islice, pairwise
 from typing import Any
 
 from msgspec.structs import replace
@@ -23,6 +23,8 @@ def arrange(
     arcs: Sequence[Arc], start: int, end: int, times: Mapping[int, float] | Sequence[float] = ()
 ) -> tuple[tuple[Arc, ...], tuple[float, ...]]:
     """A Lattice's arcs and times, from a graph whose nodes have any numbers. Dead ends go; a cycle is an error."""
+    if start == 0 and _in_order(arcs, end):
+        return tuple(arcs), tuple(times[node] for node in range(end + 1)) if times else ()
     useful = _reachable(start, ((a.start, a.end) for a in arcs)) & _reachable(end, ((a.end, a.start) for a in arcs))
     arcs = [arc for arc in arcs if arc.start in useful and arc.end in useful]
     if not arcs:
@@ -212,6 +214,16 @@ def _timed_words(lattice: Lattice) -> Callable[[Arc], Word]:
         return Word(arc.word, *own, round(min(1.0, confidence), 3))
 
     return word
+
+
+def _in_order(arcs: Sequence[Arc], last: int) -> bool:
+    """Whether the arcs are sorted and lead forward, and every node from 0 to `last` is on a path between them."""
+    return (
+        0 < last <= len(arcs)
+        and all(0 <= arc.start < arc.end <= last for arc in arcs)
+        and all((a.start, a.end) <= (b.start, b.end) for a, b in pairwise(arcs))
+        and len({arc.start for arc in arcs}) == len({arc.end for arc in arcs}) == last
+    )
 
 
 def _unwind(path: _Path) -> list[int]:

@@ -1,6 +1,7 @@
 """Writes results where users ask, in the format they ask for, and never over an input."""
 
 import gzip
+import io
 import os
 import re
 import shutil
@@ -16,6 +17,7 @@ from msgspec.structs import replace
 from cascade.errors import CascadeError, unknown
 from cascade.files import atomic, digest
 from cascade.formats import Format, formats
+from cascade.formats.recordings import MEDIA
 from cascade.models import settings
 from cascade.records import Cue, Kind, Text
 from cascade.rows import by_row, text_of
@@ -48,7 +50,8 @@ class Destination:
         # MT's custom is to end a text file's name with its language.
         plain = writers["txt"] if len(suffix) == 2 or suffix in ("hyp", "ref", "out") else None
         if not (chosen := chosen or writers.get(suffix) or next(iter(claimants), plain)):
-            raise CascadeError(unknown("format", suffix, writers), path if isinstance(path, str) else Path(path))
+            media = "no video is written, and sound only as wav; for subtitles, name an .srt or .vtt file"
+            raise CascadeError(media if suffix in MEDIA else unknown("format", suffix, writers), os.fspath(path))
         return Destination(Path(path), chosen)
 
     def check(self, kind: Kind, inputs: Collection[Path] = ()) -> None:
@@ -178,7 +181,7 @@ def _write_file(path: Path, content: Iterable[bytes]) -> None:
         return
     with atomic(path.resolve()) as partial, partial.open("wb") as file:
         if path.suffix.lower() == ".gz":
-            with gzip.GzipFile("", "wb", fileobj=file, mtime=0) as compressed:
+            with io.BufferedWriter(gzip.GzipFile("", "wb", 6, file, mtime=0), 1 << 16) as compressed:
                 compressed.writelines(content)
         else:
             file.writelines(content)

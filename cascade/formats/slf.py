@@ -18,7 +18,7 @@ _SHORT = {
     **{"VERSION": "V", "UTTERANCE": "U", "NODES": "N", "LINKS": "L", "SUBLAT": "S", "time": "t", "WORD": "W"},
     **{"START": "S", "END": "E", "acoustic": "a", "language": "l"},
 }
-_Line = tuple[int, dict[str, str]]
+_Line = tuple[int, str]  # kept as text, which takes a tenth of the memory of its fields
 
 
 @dataclass
@@ -55,10 +55,10 @@ def _split(source: Source) -> Iterator[_Parts]:
     for line, content in source.lines():
         if (content := content.strip()) in ("", ".") or content.startswith("#"):
             continue
-        fields = _fields(content, source, line)
+        fields = {content[0]: ""} if content.startswith(("I=", "J=")) else _fields(content, source, line)
         if "I" in fields or "J" in fields:
             size, lines = ("L", parts.links) if "J" in fields else ("N", parts.nodes)
-            lines.append((line, fields))
+            lines.append((line, content))
             if len(lines) > parts.sizes.get(size, 0):
                 raise source.error("the lattice has more nodes or links than the N= and L= above them say", line)
             continue
@@ -102,15 +102,21 @@ def _lattice(parts: _Parts, name: str, source: Source) -> Lattice:
         value = source.number(fields[name], line)
         return value * math.log(base) if base else math.log(max(value, 1e-300))
 
-    nodes = {node(fields["I"], source, line): (line, fields) for line, fields in parts.nodes}
-    times = {n: tick * source.number(fields["t"], line) for n, (line, fields) in nodes.items() if "t" in fields}
+    nodes: dict[int, str] = {}  # each one's word
+    times: dict[int, float] = {}
+    for line, content in parts.nodes:
+        fields = _fields(content, source, line)
+        nodes[number := node(fields["I"], source, line)] = fields.get("W", "")
+        if "t" in fields:
+            times[number] = tick * source.number(fields["t"], line)
     lm_scale, pronunciation_scale = setting("lmscale", 1.0), setting("prscale", 1.0)
     arcs = []
-    for line, fields in parts.links:
+    for line, content in parts.links:
+        fields = _fields(content, source, line)
         start, end = node(fields.get("S", ""), source, line), node(fields.get("E", ""), source, line)
         if start not in nodes or end not in nodes:
             raise source.error("the link names a node that is not listed", line)
-        word = spoken(fields.get("W") or nodes[end][1].get("W", ""))
+        word = spoken(fields.get("W") or nodes[end])
         acoustic = score(fields, "a", line) + pronunciation_scale * score(fields, "r", line)
         arcs.append(Arc(start, end, word, acoustic, score(fields, "l", line)))
     starts, ends = {arc.start for arc in arcs}, {arc.end for arc in arcs}
@@ -119,19 +125,12 @@ def _lattice(parts: _Parts, name: str, source: Source) -> Lattice:
     if arcs and not (firsts and lasts):
         raise source.error("the lattice has a cycle", parts.line)
     timed = len(times) == len(nodes)
-    # One more node on either side, where there are several or the first node has a word of its own.
-    words = [spoken(nodes[first][1].get("W", "")) if first in nodes else "" for first in firsts]
-    if len(firsts) > 1 or any(words):
-        arcs += [Arc(-1, first, word) for first, word in zip(firsts, words, strict=True)]
-        firsts, times[-1] = [-1], 0.0
-    if len(lasts) > 1:
-        arcs += [Arc(last, -2, "") for last in lasts]
-        lasts, times[-2] = [-2], max(times.values(), default=0.0)
+    span = _single_ends({first: spoken(nodes.get(first, "")) for first in firsts}, lasts, arcs, times)
     # HTK's tools put the name of the feature file here.
     id = re.sub(r"^.*/|\.(plp|mfc|mfcc|fea|htk|lat|wav)$", "", parts.header.get("U", ("", 0))[0]) or name
     return lattice(
         arcs,
-        (firsts[0], lasts[0]) if arcs else (0, 0),
+        span,
         times if timed else (),
         source,
         parts.line,
@@ -140,6 +139,18 @@ def _lattice(parts: _Parts, name: str, source: Source) -> Lattice:
         lm_scale=lm_scale,
         word_penalty=setting("wdpenalty", 0.0) * math.log(base or math.e),
     )
+
+
+def _single_ends(firsts: dict[int, str], lasts: list[int], arcs: list[Arc], times: dict[int, float]) -> tuple[int, int]:
+    """The start and the end. Each is a new node where there are several, or where the first has a word of its own."""
+    start, end = next(iter(firsts), 0), next(iter(lasts), 0)
+    if len(firsts) > 1 or any(firsts.values()):
+        arcs += [Arc(-1, first, word) for first, word in firsts.items()]
+        start, times[-1] = -1, 0.0
+    if len(lasts) > 1:
+        arcs += [Arc(last, -2, "") for last in lasts]
+        end, times[-2] = -2, max(times.values(), default=0.0)
+    return start, end
 
 
 def _unescape(value: str) -> str:

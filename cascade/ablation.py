@@ -61,7 +61,8 @@ def ablate(
 def plan_ablation(recipe: Recipe, leave_one_out: bool | None = None, loss: bool = True) -> dict[str, dict[str, Plan]]:
     """Each test set's checked variants, with the baseline first. A recipe without sets has one, with no name."""
     if not variants.score_steps(recipe):
-        raise CascadeError(f"the recipe '{recipe.name}' has no score step, so its variants cannot be compared")
+        example = "bleu: {stage: score, metric: bleu, reference: reference.txt}"
+        raise CascadeError(f"the recipe '{recipe.name}' has no score step to compare its variants by; add {example}")
     sets = {}
     for test_set, paths in (recipe.sets or {"": {}}).items():
         written = variants.written(recipe.bind(paths))

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -108,8 +109,14 @@ def _language_of(head: Sequence[Any], name: Path | str) -> str | None:
     sample = "\n".join(text_of(record).text[:500] for record in head)
     found = remembered(f"the language of {sample}", lambda: written_language(sample) or "")
     if found not in ("", "en"):
-        log.info("%s states no language, and reads as %s", name, language_name(found))
+        _tell(f"{name} states no language, and reads as {language_name(found)}")
     return found or None
+
+
+@cache
+def _tell(message: str) -> None:
+    """Once only, although every variant of a recipe reads its inputs again."""
+    log.info(message)
 
 
 def _noting_recordings(records: Iterable[Record], paths: set[Path]) -> Iterator[Record]:

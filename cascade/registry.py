@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from traceback import extract_tb
 from typing import Any, Literal
 
 from cascade.errors import CascadeError, unknown
@@ -24,5 +25,7 @@ def find(group: Group, name: str) -> Any:
         raise CascadeError(unknown(group, name, names(group)))
     try:
         return _entries(group)[name].load()
-    except (ImportError, AttributeError) as error:
-        raise CascadeError(f"{group} '{name}' cannot be imported: {error}") from error
+    except Exception as error:  # a plug-in can fail in any way, and should not take the list of stages with it
+        frames = extract_tb(error.__traceback__)
+        own = next((f" at {f.filename}:{f.lineno}" for f in frames if f.name == "<module>"), "")
+        raise CascadeError(f"{group} '{name}' cannot be imported: {type(error).__name__}{own}: {error}") from error

@@ -20,6 +20,7 @@ ORACLES = {
     "manual transcript": ("all", "case and punctuation"),
 }
 _ORACLE = "with-transcript"
+_NEVER_LEFT_OUT = ("translate", "split")  # without a split, training would see the test set
 
 
 def written(recipe: Recipe) -> dict[str, Recipe]:
@@ -41,7 +42,7 @@ def written(recipe: Recipe) -> dict[str, Recipe]:
 
 
 def leaving_one_out(recipe: Recipe, plan: Plan) -> Iterator[tuple[str, Plan]]:
-    """The recipe without each step that gives what it takes, and so can be left out. Translation stays."""
+    """The recipe without each step that gives what it takes, and so can be left out."""
     for name, copies in fan_out(recipe)[1].items():
         nodes = [plan.nodes[copy] for copy in copies if copy in plan.nodes]
         if nodes and all(_passes_through(node, plan) for node in nodes):
@@ -94,7 +95,7 @@ def _transcript(recipe: Recipe, root: Loaded) -> str | list[str] | None:
 
 def _passes_through(node: Node, plan: Plan) -> bool:
     source = plan.nodes.get(node.sources[0]) or plan.inputs[node.sources[0]]
-    return node.stage_name != "translate" and source.header.kind == node.header.kind
+    return node.stage_name not in _NEVER_LEFT_OUT and source.header.kind == node.header.kind
 
 
 def _stated(recipe: Recipe, key: str) -> str | None:

@@ -36,6 +36,11 @@ def test_each_step_is_left_out_where_there_are_no_variants(recipe):
     assert (scores(ablation)["baseline"], difference) == (0, 40) and p_value < 0.01
 
 
+def test_a_split_is_never_left_out(recipe):
+    [plans] = plan_ablation(prepare(recipe(), set={"part": {"stage": "split", "after": "strip"}})).values()
+    assert list(plans) == ["baseline", "without strip", "without numbers"]
+
+
 def test_variants_and_a_grid_share_their_steps(recipe, empty_cache):
     ablation = cascade.ablate(recipe("variants: {spoken: {numbers: null}}\ngrid: {strip.case: [true, false]}"))
     assert scores(ablation) == {"case true": 0, "spoken": 40, "case false": 20}

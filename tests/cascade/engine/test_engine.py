@@ -90,6 +90,14 @@ class Sign(SegmentStage[Text, Text]):
         assert cli("stage", "sign", write(Path("in.txt"), "a"), "-o", "-", "--format", "txt").stdout == f"{name}\n"
 
 
+def test_a_broken_plug_in_is_named_and_hides_no_other_stage(plugins, tmp_path):
+    write(tmp_path / "site/broken.py", "\n1 / 0")
+    with (tmp_path / "site/plugins-1.0.dist-info/entry_points.txt").open("a") as file:
+        file.write("broken = broken:Broken\n")
+    assert "broken.py:2: division by zero" in cli("stages", "broken", code=2).stderr
+    assert "whisper" in cli("stages").stdout
+
+
 def test_a_dropped_row_stays_in_its_place(plugins):
     cascade.stage("drop", write(Path("in.txt"), "a\ndrop\nb\n"), "out.txt")
     assert Path("out.txt").read_text() == "a\n\nb\n"

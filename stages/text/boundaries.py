@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import cache
 from itertools import pairwise
 
+from cascade.files import atomic, models_folder
 from cascade.languages import UNSPACED
 from cascade.marks import peel
 
@@ -99,7 +100,11 @@ def _abbreviates(word: str, following: str, language: str) -> bool:
 @cache
 def _abbreviations(language: str) -> tuple[frozenset[str], frozenset[str]]:
     """Moses' lists: those that never end a sentence, and those that only go on before a number, like "No."."""
-    from sacremoses.corpus import NonbreakingPrefixes
+    kept = models_folder() / "abbreviations" / f"{language}.txt"  # importing sacremoses takes a quarter of a second
+    if not kept.exists():
+        from sacremoses.corpus import NonbreakingPrefixes
 
-    entries = [(line.split()[0], "#NUMERIC_ONLY#" in line) for line in NonbreakingPrefixes().words(language)]
+        with atomic(kept) as partial:
+            partial.write_text("\n".join(NonbreakingPrefixes().words(language)), "utf-8")
+    entries = [(line.split()[0], "#NUMERIC_ONLY#" in line) for line in kept.read_text("utf-8").splitlines()]
     return frozenset(e for e, numeric in entries if not numeric), frozenset(e for e, numeric in entries if numeric)

@@ -24,6 +24,7 @@ ENTRY_POINTS = {
     "apply": "Apply",
     "drop": "Drop",
     "record": "Recorder",
+    "overwrite": "Overwriter",
     "misdeclared": "Misdeclared",
 }
 
@@ -130,6 +131,14 @@ class Recorder(SegmentStage[Text, Audio]):
         (file := self.context.scratch / segment.id).write_text(segment.text)
         path, digest = self.context.keep(file, ".wav")
         yield segment.to(Audio, path=path, digest=digest)
+
+
+class Overwriter(SegmentStage[Audio, Text]):
+    """Read a recording that someone replaces meanwhile."""
+
+    def process(self, segment):
+        Path(segment.path).write_text("new")
+        yield segment.to(Text, hypotheses=(Hypothesis("new"),))
 
 
 class Misdeclared(SegmentStage[Text, Text]):

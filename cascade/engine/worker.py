@@ -3,12 +3,14 @@
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from cascade.context import Context
 from cascade.errors import CascadeError, UnreadableError
+from cascade.files import digest
 from cascade.interface import SegmentStage
 from cascade.records import RECORDS, Audio, Kind, Record, Segment
 from cascade.typedfile import encode
@@ -53,7 +55,10 @@ class Worker:
         try:
             batch = [unit[0] for unit in units] if isinstance(self.stage, SegmentStage) else units
             outputs = zip(units, self.stage.process_batch(batch), strict=True)
-            return [encode(self._with_every_row(unit, list(checked(made, self.job.gives)))) for unit, made in outputs]
+            done = [encode(self._with_every_row(unit, list(checked(made, self.job.gives)))) for unit, made in outputs]
+            if self.job.needs == "audio":
+                _check_unchanged(segment for unit in units for segment in unit)
+            return [*done]
         except UnreadableError as error:
             if len(shard) > 1:
                 return [outcome for unit in shard for outcome in self.run([unit])]
@@ -76,6 +81,13 @@ class Worker:
             return [msgspec.structs.replace(segment, speech=()) for segment in segments if isinstance(segment, Audio)]
         kind: Any = RECORDS[self.job.gives]
         return [segment.to(kind) for segment in segments] if self.job.gives in ("text", "lattice", "subtitles") else []
+
+
+def _check_unchanged(segments: Iterable[Audio]) -> None:
+    """What was made of a recording that changed meanwhile must not be cached under its old content."""
+    for path, known in {(Path(segment.path), segment.digest) for segment in segments if segment.digest}:
+        if not path.exists() or digest(path) != known:
+            raise UnreadableError("changed during the run: run the command again", path)
 
 
 def checked(records: Iterable[Record], kind: Kind) -> Iterable[Record]:

@@ -121,6 +121,11 @@ def test_a_failure_spares_its_neighbours_and_is_never_cached(plugins):
         assert Path("out.txt").read_text() == "a !\n\nb !\n"
 
 
+def test_a_recording_that_changes_during_the_run_gives_no_result(plugins):
+    with pytest.raises(IncompleteError, match=r"talk\.wav: changed during the run"):
+        cascade.stage("overwrite", write(Path("talk.wav"), "old"))
+
+
 def test_killed_twice_it_resumes_to_the_same_bytes(plugins, lines, monkeypatch):
     monkeypatch.setenv("CASCADE_THREADS", "1")
     for attempt, line in enumerate(("line 14", "line 29")):

@@ -1,5 +1,6 @@
 """Runs a plan, one step after another, skipping what the cache holds."""
 
+import gc
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,7 +57,9 @@ def execute(plan: Plan, pools: Pools = local_pool) -> Run:
     run = Run(plan, failures=[error for loaded in plan.inputs.values() for error in loaded.skipped])
     for node in plan.nodes.values():
         with Setting(None).blamed(node.name):
-            run.steps[node.name] = _run_step(node, run, pools)
+            run.steps[node.name] = result = _run_step(node, run, pools)
+        if result.seconds > 1 and not result.cached:
+            gc.collect()  # a model that is caught in a cycle of references must go before the next one comes
     run.failures = list({str(error): error for error in run.failures}.values())
     return run
 

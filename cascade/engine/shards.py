@@ -102,15 +102,16 @@ class ShardedStep:
     def _shards(self) -> Iterator[list[tuple[bytes, bytes]]]:
         """Keyed units, in shards of equal size that depend on the input and the stage alone."""
         total = max(1, len(self.records))
-        size = math.ceil(total / math.ceil(total / min(self.job.stage(**self.job.options).shard_size(), 10_000)))
-        shard, filled = [], 0
+        count = math.ceil(total / min(self.job.stage(**self.job.options).shard_size(), 10_000))
+        count += count % 2 if count > 1 else 0  # so that the last one does not run alone
+        shard, filled, made = [], 0, 0
         for id, unit in self._units():
             # The id leads the key so that neighbouring units share pages of the database.
             shard.append((id.encode()[:48] + hashlib.blake2b(unit, digest_size=16).digest(), unit))
             filled += unit.count(b"\n")
-            if filled >= size:
+            if filled * count // total > made:
                 yield shard
-                shard, filled = [], 0
+                shard, made = [], filled * count // total
         if shard:
             yield shard
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from cascade.audio import RATE, Samples
 
-from ..runtime.graph import open_session
+from ..runtime.session import open_session
 
 Span = tuple[float, float]
 

@@ -12,6 +12,7 @@ from cascade.models import convert_with_transformers, converted, fetch, model_fi
 from .directions import CARD, DEFAULT_T5, card
 from .pieces import TOKENIZERS, vocabulary
 
+GRAPHS = "t5-onnx-4"  # a trained folder whose graphs are of another version runs on its CTranslate2 model
 _NATIVE_FILES = (
     "config.json vmap.txt shared_vocabulary.json source_vocabulary.json target_vocabulary.json "
     "shared_vocabulary.txt source_vocabulary.txt target_vocabulary.txt"
@@ -23,7 +24,7 @@ def prepare(name: str, device: str) -> Path:
     if name != DEFAULT_T5 and _family(name) is None:
         return fetch(name, ["model.bin"], [*_NATIVE_FILES.split(), *TOKENIZERS])
     if device == "cpu" and (name == DEFAULT_T5 or has_graphs(name)):
-        return converted(name, "t5-onnx-3", lambda folder: convert_to_onnx(name, folder))
+        return converted(name, GRAPHS, lambda folder: convert_to_onnx(name, folder))
     return converted(name, "translator-1", lambda folder: convert(name, folder))
 
 
@@ -61,8 +62,7 @@ def convert_to_onnx(name: str, folder: Path) -> None:
 
     with _faults_of(name):
         pieces = vocabulary(name)
-        write_graphs(settings(name, "config.json"), weights(name), len(pieces), folder)
-    (folder / "pieces.json").write_text(json.dumps(pieces), encoding="utf-8")
+        write_graphs(settings(name, "config.json"), weights(name), pieces, folder / GRAPHS)
     _add_tokenizer(name, folder)
 
 

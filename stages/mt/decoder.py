@@ -1,6 +1,6 @@
 """One model, from text to text: beam search and forced scoring, in batches of like length on every core."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from threading import Lock
@@ -10,8 +10,8 @@ from cascade.context import Context
 from cascade.devices import pick_device
 from cascade.models import settings
 
-from ..runtime.batches import batch_by_size
-from .conversion import prepare
+from ..runtime.batches import GpuBatches
+from .conversion import GRAPHS, prepare
 from .directions import Direction
 from .pieces import Pieces
 from .search import MAX_PIECES, Found, Request
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_BATCH = {"cpu": 2048, "cuda": 32_768}  # source pieces, times the hypotheses under way for each
+# Sizes of batches, in source pieces times the hypotheses under way for each. With t5-base, one takes about 0.17 MB.
+_ALL_CORES, _ONE_CORE, _GPU = 4096, (512, 2048), 32_768
 
 
 class Candidate(NamedTuple):
@@ -39,14 +40,15 @@ class Decoder:
         self.direction, self.device, self.context = direction, pick_device(device), context
         self.folder = prepare(direction.model, self.device)
         self.source, self.target = Pieces.find(self.folder, "source"), Pieces.find(self.folder, "target")
-        self._onnx = self.device == "cpu" and (self.folder / "decoder.onnx").exists()
+        self._onnx = self.device == "cpu" and (self.folder / GRAPHS).exists()
         config = {} if self._onnx else settings(str(self.folder), "config.json")
         # Models from transformers expect the caller to end the source. OpenNMT's, which start on <s>, have no end.
         unended = not config.get("add_source_eos") and config.get("decoder_start_token", "<s>") != "<s>"
         self._source_end = ["</s>"] if self._onnx or unended else []
         self._end = config.get("eos_token", "</s>")
         self._start = [direction.target_tag] if direction.target_tag else []
-        self._batch, self._loading = _BATCH[self.device], Lock()
+        self._gpu = GpuBatches(_GPU) if self.device == "cuda" else None
+        self._loading = Lock()
 
     def translate(self, sentences: Sequence[str], request: Request) -> list[list[Candidate]]:
         """What is left in the beam for each sentence, best first."""
@@ -91,24 +93,27 @@ class Decoder:
         text = self.target.decode(found.pieces[:-1] if finished else found.pieces)
         return Candidate(text, found.score, len(found.pieces), finished)
 
-    def _in_batches(self, sizes: list[int], run: Callable[[list[int]], list[T]]) -> list[T]:
+    def _in_batches(self, sizes: list[int], run: Callable[[Sequence[int]], list[T]]) -> list[T]:
         if not sizes:
             return []
         with self._loading:
             _ = self._workers
-        while True:
-            limit = min(self._batch, max(sum(sizes) // 2, 256)) if self.device == "cpu" else self._batch
-            # The longest go first, so that no core is left with a slow batch at the end.
-            batches = batch_by_size(range(len(sizes)), sizes.__getitem__, limit)[::-1]
-            try:
-                done = self.context.map(run, batches)
-                break
-            except RuntimeError as error:
-                if "out of memory" not in str(error) or self._batch < max(sizes):
-                    raise
-                self._batch //= 2
-        results = {i: r for batch, each in zip(batches, done, strict=True) for i, r in zip(batch, each, strict=True)}
+        order = sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)
+        if self._gpu:
+            found = self._gpu.run(run, order, sizes.__getitem__)
+        else:
+            found = [result for batch in self.context.map(run, self._batches(order, sizes)) for result in batch]
+        results = dict(zip(order, found, strict=True))
         return [results[index] for index in range(len(sizes))]
+
+    def _batches(self, waiting: list[int], sizes: list[int]) -> Iterator[list[int]]:
+        """For a processor. They shrink towards the end, so that the cores finish together."""
+        least, most = _ONE_CORE
+        while waiting:
+            left = min(_ALL_CORES, sum(map(sizes.__getitem__, waiting)) * 6 // 5)  # a fifth more, for the padding
+            count = max(1, min(max(least, left // self.context.threads), most) // sizes[waiting[0]])
+            yield waiting[:count]
+            waiting = waiting[count:]
 
     @cached_property
     def _workers(self) -> "OnnxT5 | CTranslate":
@@ -124,7 +129,7 @@ class Decoder:
         if self._onnx:
             from .t5 import OnnxT5
 
-            return OnnxT5(self.folder, threads)
+            return OnnxT5(self.folder / GRAPHS, threads)
         from .ctranslate import CTranslate
 
         return CTranslate(self.folder, self.device, workers, threads)

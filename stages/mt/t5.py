@@ -1,7 +1,6 @@
 """Runs T5 on a processor with ONNX Runtime, where a hypothesis costs time only for as long as it is in the running."""
 
 import json
-import threading
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -9,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ..runtime.beams import Search
-from ..runtime.graph import Array, open_session
+from ..runtime.graph import Array
+from ..runtime.history import MASKED, History, Memory
+from ..runtime.session import open_session
 from .search import Found, Request
 
 _START, _END, _UNKNOWN = 0, 1, 2
-_MASKED = np.float32(-1e9)
-_GROWTH = 8  # positions by which the room for earlier keys grows; all of the room is read at each step
 
 
 class OnnxT5:
@@ -22,11 +21,11 @@ class OnnxT5:
 
     def __init__(self, folder: Path, threads: int) -> None:
         self.encoder = open_session(folder / "encoder.onnx", threads)
-        self.decoder = open_session(folder / "decoder.onnx", threads)
+        self.decoder = open_session(folder / "decoder.onnx", threads, small_steps=True)
         self.embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self.positions = dict(np.load(folder / "positions.npz"))
         self.pieces: list[str] = json.loads((folder / "pieces.json").read_bytes())
-        self.memory = threading.local()
+        self.memory = Memory()
         self._ids = {piece: id for id, piece in enumerate(self.pieces)}
 
     def search(self, sources: Sequence[Sequence[str]], request: Request) -> list[list[Found]]:
@@ -34,12 +33,12 @@ class OnnxT5:
         limit = 1 + len(forced) + max(map(request.limit, sources))
         batch = _Batch(self, [self.ids(source) for source in sources], request.beam * len(sources), limit)
         log_probabilities = batch.step(np.array([[_START, *forced]] * len(sources)))[:, -1]
-        log_probabilities[:, self.ids(request.not_first) + ([] if forced else [_END])] = _MASKED
+        log_probabilities[:, self.ids(request.not_first) + ([] if forced else [_END])] = MASKED
         searches = {_search(request): request.limit(source) for source in sources}
         live = [(search, search.live[0]) for search in searches]
         rows = list(range(len(live)))
         for length in count(1):
-            log_probabilities[:, [_START] if request.unknown else [_START, _UNKNOWN]] = _MASKED
+            log_probabilities[:, [_START] if request.unknown else [_START, _UNKNOWN]] = MASKED
             for (search, beam), row in zip(live, rows, strict=True):
                 search.offer(beam, row, log_probabilities[row])
             going = dict.fromkeys(search for search, _ in live)
@@ -62,6 +61,14 @@ class OnnxT5:
     def ids(self, pieces: Sequence[str]) -> list[int]:
         return [self._ids.get(piece, _UNKNOWN) for piece in pieces]
 
+    def encode(self, ids: Array) -> dict[str, Array]:
+        """What the decoder is to know of each sentence."""
+        positions, padding = np.arange(ids.shape[1]), np.where(ids == _START, MASKED, 0)[:, None, None]
+        inputs = {"embedded": self.embed(ids), "bias": self.bias("encoder", positions, positions) + padding}
+        outputs = self.encoder.run(None, inputs | {"real": np.where(ids == _START, 0, positions)[..., None]})
+        names = (output.name for output in self.encoder.get_outputs())
+        return dict(zip(names, outputs, strict=True)) | {"padding": padding}
+
     def embed(self, ids: Array) -> Array:
         return np.asarray(self.embeddings[ids] * self.positions["scale"][ids, None])
 
@@ -73,71 +80,38 @@ class OnnxT5:
 
 
 class _Batch:
-    """The keys and values of the hypotheses under way, one a row. A row is copied only when a hypothesis forks."""
+    """The decoder partway through its translations, with a row for each hypothesis under way."""
 
     def __init__(self, model: OnnxT5, sources: list[list[int]], rows: int, limit: int) -> None:
-        ids = _pad(sources)
-        self.model, self.length = model, 0
-        self.padding = np.where(ids == _START, _MASKED, 0)[:, None, None]
-        positions = np.arange(ids.shape[1])
-        bias = model.bias("encoder", positions, positions) + self.padding
-        encoded = model.encoder.run(None, {"embedded": model.embed(ids), "bias": bias})
-        _, heads, width, features = encoded[0].shape
-        self._shape: tuple[int, ...] = (len(encoded), rows, heads, features)
-        self.source = self._view("source", width, width)
-        self.target = self._view("target", 1, limit + _GROWTH)
-        for n, array in enumerate(encoded):
-            self.source[n, : len(ids)] = array
+        self.model, self.by_sentence = model, model.encode(_pad(sources))
+        _, heads, _, features = self.by_sentence["v0"].shape
+        integers = [name for name, array in self.by_sentence.items() if array.dtype == np.int8]
+        self.history = History(model.memory, len(integers) // 2, (rows, heads, features), limit)
+        # The source's keys and values, in one block so that a row of them is copied at once.
+        self.source = np.empty((len(integers), rows, self.by_sentence["v0"][0].size), np.int8)
+        self.by_row = {}
+        for name, layer in zip(integers, self.source, strict=True):
+            self.by_row[name] = layer.reshape(rows, *self.by_sentence[name].shape[1:])
+            self.by_row[name][: len(sources)] = self.by_sentence.pop(name)
         self.sentences = np.full(rows, -1)  # whose source each row holds
-        self.sentences[: len(ids)] = range(len(ids))
-
-    def _view(self, name: str, room: int, most: int = 0) -> Array:
-        """An array in the thread's own memory, which it keeps: fresh pages would cost a fifth of the time.
-
-        What is never written takes no memory, and what is left from other batches is masked.
-        """
-        layers, rows, heads, features = self._shape
-        store, position = vars(self.model.memory), rows * heads * features
-        if name not in store or store[name].shape[1] < most * position:
-            store[name] = np.zeros((layers, most * position * 5 // 4), np.float32)
-        return np.asarray(store[name][:, : room * position].reshape(layers, rows, heads, room, features))
+        self.sentences[: len(sources)] = range(len(sources))
 
     def step(self, ids: Array, keep: bool = True) -> Array:
         """Log-probabilities after each of these further tokens of each row."""
-        (rows, added), room = ids.shape, self.target.shape[3]
-        new = np.arange(self.length, self.length + added)
-        unused = self.length + added  # a position in the future, which the bias masks
-        earlier = np.where(np.arange(room) < self.length, np.arange(room), unused)
-        inputs = {
-            "embedded": self.model.embed(ids),
-            "bias": self.model.bias("decoder", new, np.concatenate([earlier, new])),
-            "padding": self.padding[self.sentences[:rows]],
-            "sizes": np.array([room, added]),
-        }
-        for name, layers in (("source", self.source), ("target", self.target)):
-            inputs |= {f"{name}{n}": layer[:rows] for n, layer in enumerate(layers)}
-        log_probabilities, *arrays = self.model.decoder.run(None if keep else ["log_probabilities"], inputs)
-        if keep and unused > room:
-            narrow, self.target = self.target, self._view("target", unused + _GROWTH)
-            for old, wide in zip(narrow, self.target, strict=True):
-                wide[:rows, :, :room] = old[:rows]  # NumPy sees that they overlap
-        for n, array in enumerate(arrays):
-            self.target[n, :rows, :, self.length : unused] = array
-        self.length = unused
+        rows, added = ids.shape
+        inputs = self.history.inputs(rows, self.model.bias("decoder", *self.history.positions(added)))
+        inputs |= {name: array[:rows] for name, array in self.by_row.items()} | self.by_sentence
+        inputs |= {"embedded": self.model.embed(ids), "sentences": self.sentences[:rows]}
+        log_probabilities, new = self.model.decoder.run(None, inputs)
+        if keep:
+            self.history.append(new)
         return np.asarray(log_probabilities)
 
     def follow(self, parents: list[int]) -> list[int]:
-        """Give a row to each hypothesis, from the rows of their parents, so that those in use come first."""
-        staying = {parent for parent in parents if parent < len(parents)}
-        free = [row for row in range(len(parents)) if row not in staying]
-        rows = []
-        for parent in parents:
-            rows.append(row := parent if parent in staying else free.pop())
-            staying.discard(parent)
-            if row != parent:
-                self.target[:, row, :, : self.length] = self.target[:, parent, :, : self.length]
-                if self.sentences[row] != self.sentences[parent]:
-                    self.source[:, row], self.sentences[row] = self.source[:, parent], self.sentences[parent]
+        rows = self.history.follow(parents)
+        for row, parent in zip(rows, parents, strict=True):
+            if self.sentences[row] != self.sentences[parent]:
+                self.source[:, row], self.sentences[row] = self.source[:, parent], self.sentences[parent]
         return rows
 
 
@@ -148,5 +122,6 @@ def _search(request: Request) -> Search:
 
 
 def _pad(rows: list[list[int]]) -> Array:
-    width = max(map(len, rows))
+    """To a multiple of four, the stride of ONNX Runtime's sums, so that a result does not depend on its batch."""
+    width = -(-max(map(len, rows)) // 4) * 4
     return np.array([row + [_START] * (width - len(row)) for row in rows])

@@ -3,16 +3,21 @@
 Neither keeps any state or looks anything up. `t5.py` gives them embeddings, position biases and earlier keys.
 """
 
+import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..runtime import packed
 from ..runtime.graph import Array, Graph, quantize
+from ..runtime.history import MASKED, SelfAttention
 
 
-def write_graphs(config: dict[str, Any], tensors: dict[str, Array], size: int, folder: Path) -> None:
-    """`size` is that of the vocabulary, without the rows that only pad the embeddings."""
+def write_graphs(config: dict[str, Any], tensors: dict[str, Array], pieces: list[str], folder: Path) -> None:
+    size = len(pieces)  # further rows only pad the embeddings
+    folder.mkdir(parents=True)
+    (folder / "pieces.json").write_text(json.dumps(pieces), encoding="utf-8")
     _Encoder(config, tensors).write(folder / "encoder.onnx")
     _Decoder(config, tensors).write(folder / "decoder.onnx", size)
     table, scale = quantize(tensors["shared.weight"][:size])
@@ -36,7 +41,7 @@ def _by_distance(buckets: Array, config: dict[str, Any], side: str) -> Array:
     bucket = np.where(abs(offset) < exact, abs(offset), np.minimum(far, count - 1))
     if side == "encoder":
         return np.asarray(buckets[bucket + count * (offset > 0)].T, np.float32)
-    return np.where(offset > 0, -1e9, buckets[bucket].T.astype(np.float32))
+    return np.where(offset > 0, MASKED, buckets[bucket].T.astype(np.float32))
 
 
 class _Stack(Graph):
@@ -54,19 +59,11 @@ class _Stack(Graph):
 
     def heads(self, x: str, name: str, parts: str) -> list[str]:
         """Queries, keys or values, as rows by heads by positions by features."""
-        shape = [0, 0, self.config["num_heads"], -1]
         projected = self.products(x, *(self.weight(f"{name}.{part}") for part in parts))
-        return [self.op("Transpose", self.op("Reshape", each, shape), perm=[0, 2, 1, 3]) for each in projected]
-
-    def match(self, queries: str, keys: str) -> str:
-        return self.op("com.microsoft.FusedMatMul", queries, keys, transB=1)
+        return [self.by_head(each, self.config["num_heads"]) for each in projected]
 
     def add_attended(self, x: str, mixed: str, name: str) -> str:
-        joined = self.op("Reshape", self.op("Transpose", mixed, perm=[0, 2, 1, 3]), [0, 0, -1])
-        return self.op("Add", x, *self.products(joined, self.weight(f"{name}.o")))
-
-    def attend(self, queries: str, keys: str, values: str, bias: str) -> str:
-        return self.op("MatMul", self.op("Softmax", self.op("Add", self.match(queries, keys), bias)), values)
+        return self.op("Add", x, self.linear(mixed, self.weight(f"{name}.o")))
 
     def feed_forward(self, x: str, layer: str) -> str:
         normed, name = self.norm(x, f"{layer}.layer_norm"), f"{layer}.DenseReluDense"
@@ -86,37 +83,43 @@ class _Encoder(_Stack):
             block = f"encoder.block.{n}.layer"
             name = f"{block}.0.SelfAttention"
             queries, keys, values = self.heads(self.norm(x, f"{block}.0.layer_norm"), name, "qkv")
-            x = self.feed_forward(self.add_attended(x, self.attend(queries, keys, values, bias), name), f"{block}.1")
-        x = self.norm(x, "encoder.final_layer_norm")
-        names = (f"decoder.block.{n}.layer.1.EncDecAttention" for n in range(self.decoder_layers))
-        outputs = (output for name in names for output in self.heads(x, name, "kv"))
-        self.save(path, {f"source{n}": output for n, output in enumerate(outputs)})
+            mixed = self.op("MatMul", self.op("Softmax", self.op("Add", self.match(queries, keys), bias)), values)
+            x = self.feed_forward(self.add_attended(x, self.joined(mixed), name), f"{block}.1")
+        # Padding takes the place of a real piece, so that it does not change the scales.
+        x = self.op("GatherND", self.norm(x, "encoder.final_layer_norm"), self.input("real", np.int64), batch_dims=1)
+        names = [f"decoder.block.{n}.layer.1.EncDecAttention" for n in range(self.decoder_layers)]
+        projected = self.products(x, *(self.weight(f"{name}.{part}") for name in names for part in "kv"))
+        self.save(path, packed.pack(self, projected, self.config["num_heads"], self.config["d_kv"]))
 
 
 class _Decoder(_Stack):
     def write(self, path: Path, size: int) -> None:
-        """The keys and values of new positions are given back, not appended, since that would copy all the others."""
-        x, bias, padding = self.input("embedded"), self.input("bias"), self.input("padding")
-        sizes = self.input("sizes", np.int64)  # the room for earlier positions, and the number of new ones
-        new = []
+        """The source's integers come by row. All else about it comes by sentence, and each row names its own."""
+        x, attend_to_target = self.input("embedded"), SelfAttention(self)
+        self.sentences = self.input("sentences", np.int64)
+        self.padding = self.by_row("padding")
         for n in range(self.decoder_layers):
             block = f"decoder.block.{n}.layer"
-            old_keys, old_values = self.input(f"target{2 * n}"), self.input(f"target{2 * n + 1}")
             name = f"{block}.0.SelfAttention"
-            queries, keys, values = self.heads(self.norm(x, f"{block}.0.layer_norm"), name, "qkv")
-            scores = self.op("Concat", self.match(queries, old_keys), self.match(queries, keys), axis=-1)
-            earlier, now = self.ops("Split", 2, self.op("Softmax", self.op("Add", scores, bias)), sizes, axis=-1)
-            mixed = self.op("Add", self.op("MatMul", earlier, old_values), self.op("MatMul", now, values))
-            x = self.add_attended(x, mixed, name)
-            new += [keys, values]
+            mixed = attend_to_target(*self.heads(self.norm(x, f"{block}.0.layer_norm"), name, "qkv"))
+            x = self.add_attended(x, self.joined(mixed), name)
 
             name = f"{block}.1.EncDecAttention"
-            (queries,) = self.heads(self.norm(x, f"{block}.1.layer_norm"), name, "q")
-            mixed = self.attend(queries, self.input(f"source{2 * n}"), self.input(f"source{2 * n + 1}"), padding)
+            mixed = self.attend_to_source(self.norm(x, f"{block}.1.layer_norm"), name, n)
             x = self.feed_forward(self.add_attended(x, mixed, name), f"{block}.2")
         projection = self.weight("lm_head" if "lm_head.weight" in self.tensors else "shared")[:size]
         if self.config.get("scale_decoder_outputs", self.config.get("tie_word_embeddings", True)):
             projection = projection * self.config["d_model"] ** -0.5
-        logits = self.products(self.norm(x, "decoder.final_layer_norm"), projection)
-        outputs = {"log_probabilities": self.op("LogSoftmax", *logits)}
-        self.save(path, outputs | {f"new{n}": value for n, value in enumerate(new)})
+        logits = self.linear(self.norm(x, "decoder.final_layer_norm"), projection)
+        self.save(path, {"log_probabilities": self.op("LogSoftmax", logits), "new": attend_to_target.output()})
+
+    def attend_to_source(self, x: str, name: str, n: int) -> str:
+        queries = self.op("Mul", self.linear(x, self.weight(f"{name}.q")), self.by_row(f"k_scale{n}"))
+        rounded = packed.round_queries(self, self.by_head(queries, self.config["num_heads"]))
+        source = self.input(f"k{n}", np.int8), self.by_row(f"k_zero{n}", np.int32), self.input(f"v{n}", np.int8)
+        sums, peak, _ = packed.attend(self, *rounded, *source, self.padding)
+        mixed = self.op("Mul", self.joined(packed.unpack(self, sums, peak)), self.by_row(f"v_scale{n}"))
+        return self.op("Add", mixed, self.by_row(f"v_centre{n}"))
+
+    def by_row(self, name: str, dtype: type = np.float32) -> str:
+        return self.op("Gather", self.input(name, dtype), self.sentences)

@@ -24,8 +24,8 @@ class Translate(SegmentStage[Text, Text]):
     """Translate every hypothesis of each segment.
 
     A row may hold any number of sentences, of any length. Names, numbers and glossary terms come through intact.
-    Text that is in the target language already is copied; text of no stated language is taken to be in the model's,
-    or else in English.
+    Text that is in the target language already is copied; text too short to show its language is taken to be in the
+    model's, or else in English.
     """
 
     expects = WRITTEN

@@ -13,7 +13,7 @@ from cascade.audio import Samples
 from cascade.errors import CascadeError
 from cascade.models import read_json
 
-from ..runtime.graph import open_session
+from ..runtime.session import open_session
 from .voices import voice_file
 
 RATE = 22_050

@@ -1,17 +1,14 @@
-"""Builds ONNX graphs from NumPy weights, and opens them on the CPU."""
+"""Builds ONNX graphs from NumPy weights."""
 
-import math
 from collections.abc import Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cascade.files import atomic, models_folder
-
 Array = NDArray[Any]
+FLOAT = 1  # ONNX's code for the type
 
 
 class Graph:
@@ -66,16 +63,16 @@ class Graph:
             for integers, scale in map(quantize, weights)
         ]
 
-    def narrow_linear(self, x: str, weight: Array, bias: Array | None = None) -> str:
-        """`x @ weight.T + bias` in int8 as one node, which is quicker for the few rows of a decoding step."""
-        outputs, inputs = weight.shape
-        block = math.gcd(inputs, 128)
-        integers, scale = quantize(weight.reshape(-1, block))
-        unsigned = (integers.view(np.uint8) ^ 0x80).reshape(outputs, -1, block)
-        operands = [x, unsigned, scale.reshape(outputs, -1), *([] if bias is None else ["", "", bias])]
-        return self.op(
-            "com.microsoft.MatMulNBits", *operands, K=inputs, N=outputs, bits=8, block_size=block, accuracy_level=4
-        )
+    def by_head(self, x: str, heads: int) -> str:
+        """Rows by positions by features, as rows by heads by positions by features."""
+        return self.op("Transpose", self.op("Reshape", x, [0, 0, heads, -1]), perm=[0, 2, 1, 3])
+
+    def joined(self, x: str) -> str:
+        """The reverse of `by_head`."""
+        return self.op("Reshape", self.op("Transpose", x, perm=[0, 2, 1, 3]), [0, 0, -1])
+
+    def match(self, queries: str, keys: str) -> str:
+        return self.op("com.microsoft.FusedMatMul", queries, keys, transB=1)
 
     def save(self, path: Path, outputs: Mapping[str, str]) -> None:
         """Write the graph, with its weights in a file beside it that ONNX Runtime maps into memory."""
@@ -93,37 +90,6 @@ class Graph:
 def log_softmax(logits: Array) -> Array:
     shifted = logits - logits.max(axis=-1, keepdims=True)
     return np.asarray(shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True)))
-
-
-def open_session(path: Path, threads: int = 1) -> Any:
-    """A session that any number of threads may run at once."""
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
-    options.log_severity_level = 3
-    options.enable_mem_pattern = False  # it would keep a plan for every length of input
-    if _int8_overflows():
-        options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-
-
-@cache
-def _int8_overflows() -> bool:
-    """Whether int8 products saturate, as on x86 without VNNI. The remedy is slow even where it is needless."""
-    import onnxruntime
-
-    probe = models_folder() / "int8-probe.onnx"  # kept, since importing onnx takes a while
-    if not probe.exists():
-        graph = Graph()
-        sums = graph.op("MatMulInteger", graph.input("a", np.uint8), graph.input("b", np.int8))
-        with atomic(probe) as partial:
-            graph.save(partial, {"sums": sums})
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    session = onnxruntime.InferenceSession(probe, options, providers=["CPUExecutionProvider"])
-    (found,) = session.run(None, {"a": np.full((4, 64), 255, np.uint8), "b": np.full((64, 16), 127, np.int8)})
-    return bool(found[0, 0] != 64 * 255 * 127)
 
 
 def quantize(weight: Array) -> tuple[Array, Array]:

@@ -1,10 +1,9 @@
 import socket
 import tracemalloc
 
-import av
 import numpy as np
 import pytest
-from speech import hum, load, noise, record, save, say, silence
+from speech import hum, load, noise, record, save, say, silence, video
 
 from cascade.audio import RATE, duration, read, read_each, stream
 from cascade.errors import UnreadableError
@@ -21,25 +20,6 @@ def lag(heard, original):
     match = np.abs(np.fft.irfft(np.fft.rfft(heard, size) * np.fft.rfft(original, size).conj(), size))
     assert match.max() > 0.7 * np.linalg.norm(heard) * np.linalg.norm(original) > 0
     return ((int(match.argmax()) + len(original)) % size - len(original)) / RATE
-
-
-def video(path, *tracks, delay=0, codec="aac"):
-    """A black film. Each track is its channels and a language tag."""
-    with av.open(str(path), "w") as container:
-        picture = container.add_stream("mpeg4", rate=2, width=32, height=32)
-        layouts = ["mono" if len(channels) == 1 else "stereo" for channels, _ in tracks]
-        sounds = [container.add_stream(codec, rate=RATE, layout=layout) for layout in layouts]
-        for sound, (_, language) in zip(sounds, tracks, strict=True):
-            sound.metadata["language"] = language
-        black = np.zeros((32, 32, 3), np.uint8)
-        for _ in range(2 * (delay + len(tracks[0][0][0]) // RATE + 1)):
-            container.mux(picture.encode(av.VideoFrame.from_ndarray(black)))
-        container.mux(picture.encode(None))
-        for sound, (channels, _), layout in zip(sounds, tracks, layouts, strict=True):
-            frame = av.AudioFrame.from_ndarray(np.stack(channels), format="fltp", layout=layout)
-            frame.sample_rate, frame.pts = RATE, delay * RATE
-            container.mux(sound.encode(frame) + sound.encode(None))
-    return path
 
 
 @pytest.mark.parametrize("extension", ["wav", "flac", "mp3", "opus", "m4a", "aac", "webm", "ts"])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec.structs import replace
 
 from cascade import Audio, CascadeError, Hypothesis, Model, SegmentStage, Text, models
+from cascade.context import available_threads
 from cascade.devices import pick_device
 from cascade.interface import Device, Positive
 from cascade.records import WRITTEN
@@ -15,6 +16,7 @@ from cascade.typedfile import Header
 
 from ...audio.segment import Segmenter
 from ...glossary import read_glossary
+from ...runtime.batches import batch_by_count
 
 if TYPE_CHECKING:
     from cascade.audio import Samples
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from .recogniser import Passage, Recogniser
 
 _LONGEST = 30.0  # seconds that Whisper hears at once
-_BATCH = 32  # windows
+_UNDER_WAY, _GPU_BATCH = 16, 32  # windows
 
 
 class Whisper(SegmentStage[Audio, Text]):
@@ -50,7 +52,8 @@ class Whisper(SegmentStage[Audio, Text]):
         return replace(output, form=WRITTEN, language=None if self.model.pending else self._target)
 
     def shard_size(self) -> int:
-        return 16 if pick_device(self.device) == "cpu" else _BATCH
+        """A core decodes a shard's windows together. With Whisper small, each takes about 50 MB."""
+        return min(max(2, _UNDER_WAY // available_threads()), 8) if pick_device(self.device) == "cpu" else _GPU_BATCH
 
     def load(self) -> None:
         from .vocabulary import Vocabulary
@@ -70,20 +73,20 @@ class Whisper(SegmentStage[Audio, Text]):
         windows = self.context.map(self._windows, segments)
         spoken = [window for found in windows for window in found if window.speech]
         texts: dict[Audio, list[Text]] = {}
-        for first in range(0, len(spoken), _BATCH):  # so that memory stays flat for a whole recording
-            batch = spoken[first : first + _BATCH]
+        most = _UNDER_WAY if self._device == "cpu" else _GPU_BATCH  # so that memory stays flat for a whole recording
+        for batch in batch_by_count(spoken, most):
             for window, passages in zip(batch, self._transcribe(batch), strict=True):
                 texts[window] = list(self._texts(window, passages))
         return [[text for window in found for text in texts.get(window) or [self._text(window)]] for found in windows]
 
     def recognise(
-        self, samples: "Samples", language: str | None = None, prefix: Sequence[str] = (), prompt: str = ""
+        self, samples: "Samples", language: str | None = None, prefix: Sequence[str] = ()
     ) -> tuple[Hypothesis, str]:
         """For live use, on all threads: the words in up to 30 seconds, beginning with `prefix`; and their language."""
         from .network import Clip
 
         self._vocabulary.check(language)
-        return self._live.complete(Clip(samples, (), language), prefix, prompt)
+        return self._live.complete(Clip(samples, (), language), prefix)
 
     @cached_property
     def _terms(self) -> list[str]:
@@ -108,13 +111,11 @@ class Whisper(SegmentStage[Audio, Text]):
         if self._by_ctranslate2:
             from .ct2_network import Ct2Network
 
-            network = Ct2Network(
-                self.model, self._vocabulary, self.beam, self.nbest, self._device, self.context.threads
-            )
+            network = Ct2Network(self.model, self._vocabulary, self.beam, self.nbest, self._device, self.context)
         else:
             from .onnx_network import OnnxNetwork
 
-            network = OnnxNetwork(self.model, self._vocabulary, self.beam, self.nbest, threads)
+            network = OnnxNetwork(self.model, self._vocabulary, self.beam, self.nbest, self.context, threads)
         return Recogniser(network, self._vocabulary, self._target, self._terms)
 
     def _windows(self, segment: Audio) -> list[Audio]:
@@ -123,15 +124,9 @@ class Whisper(SegmentStage[Audio, Text]):
         return [segment] if segment.speech == () or (segment.speech and fits) else Segmenter().process(segment)
 
     def _transcribe(self, windows: Sequence[Audio]) -> list[list["Passage"]]:
-        """A GPU takes a batch whole; a CPU takes a window on each core, the longest first so that all end together."""
         from cascade.audio import read_each
 
-        clips = list(map(self._clip, windows, read_each(windows)))
-        if self._device == "cuda":
-            return self._recogniser.transcribe(clips)
-        order = sorted(range(len(clips)), key=lambda n: -clips[n].seconds)
-        found = self.context.map(lambda n: self._recogniser.transcribe([clips[n]])[0], order)
-        return [found[order.index(n)] for n in range(len(clips))]
+        return self._recogniser.transcribe(list(map(self._clip, windows, read_each(windows))))
 
     def _clip(self, window: Audio, samples: "Samples") -> "Clip":
         from .network import Clip

@@ -17,6 +17,7 @@ class Checkpoint:
         self.heads: int = config["decoder_attention_heads"]
         self.encoder_layers: int = config["encoder_layers"]
         self.decoder_layers: int = config["decoder_layers"]
+        self.tokens: int = config["vocab_size"]
         self.bands: int = config["num_mel_bins"]
         generation = config | models.settings(name, "generation_config.json")
         self.suppressed: list[int] = generation.get("suppress_tokens") or []

@@ -1,6 +1,5 @@
 """Whisper through CTranslate2: in batches on a GPU, and anywhere for models that come in its format."""
 
-import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import groupby
@@ -11,9 +10,11 @@ import ctranslate2
 import numpy as np
 
 from cascade import CascadeError, models
+from cascade.context import Context
 from cascade.devices import compute_type
 
 from ...audio.detector import Span
+from ...runtime.batches import GpuBatches
 from ...runtime.ct2_layers import fill, fill_blocks
 from ...runtime.graph import Array
 from .checkpoint import Checkpoint
@@ -21,7 +22,6 @@ from .features import FRAME_RATE, log_mel
 from .network import Clip, Decoding, Request
 from .vocabulary import Vocabulary
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 U = TypeVar("U")
 
@@ -29,12 +29,14 @@ _GPU_WORKERS = 4  # a step of the decoder leaves most of a GPU idle, so several 
 
 
 class Ct2Network:
-    def __init__(self, model: str, vocabulary: Vocabulary, beam: int, nbest: int, device: str, threads: int) -> None:
+    def __init__(
+        self, model: str, vocabulary: Vocabulary, beam: int, nbest: int, device: str, context: Context
+    ) -> None:
         if "model_type" not in models.settings(model, "config.json"):
             folder = models.fetch(model, ["model.bin", "config.json"], ["vocabulary.json", "vocabulary.txt"])
         else:
             folder = models.converted(model, "whisper-ct2-2", partial(convert, Checkpoint(model), vocabulary))
-        workers = min(threads, _GPU_WORKERS) if device == "cuda" else threads
+        workers = min(context.threads, _GPU_WORKERS) if device == "cuda" else context.threads
         supported = compute_type(device) in ctranslate2.get_supported_compute_types(device)
         try:
             self._model = ctranslate2.models.Whisper(
@@ -47,13 +49,13 @@ class Ct2Network:
         except (RuntimeError, ValueError) as error:
             raise CascadeError(f"cannot load model '{model}': {error}") from error
         self._vocabulary, self._beam, self._nbest = vocabulary, max(beam, nbest), nbest
-        self._batch = 64
+        self._context, self._gpu = context, GpuBatches(64) if device == "cuda" else None
 
     def encode(self, clips: Sequence[Clip], thorough: bool = False) -> list[Array]:
         def run(mels: Sequence[Array]) -> list[Array]:
             return list(np.array(self._model.encode(_stacked(mels), to_cpu=True)))
 
-        return self._in_batches(run, [log_mel(clip.samples, self._model.n_mels) for clip in clips])
+        return self._in_batches(run, self._context.map(lambda clip: log_mel(clip.samples, self._model.n_mels), clips))
 
     def languages(self, encoded: Array, spans: Sequence[Span]) -> Array:
         # A turn's frames are repeated to the full length, which leaves attention's shares as they were.
@@ -100,21 +102,8 @@ class Ct2Network:
         return [sorted(found, key=lambda one: -one.score / (len(one.tokens) + 1)) for found in ranked]
 
     def _in_batches(self, run: Callable[[Sequence[T]], list[U]], items: Sequence[T]) -> list[U]:
-        """Run batches as large as memory allows, halving them for good whenever it runs out."""
-        done: list[U] = []
-        while batch := items[len(done) : len(done) + self._batch]:
-            try:
-                done += run(batch)
-            except RuntimeError as error:
-                if "out of memory" not in str(error) and "ALLOC_FAILED" not in str(error):
-                    raise
-                if len(batch) == 1:
-                    raise CascadeError(
-                        "the GPU has too little free memory; take a smaller model, or device=cpu"
-                    ) from error
-                self._batch = min(self._batch, len(batch) // 2)
-                log.info("The GPU's memory ran out: going on in batches of %d", self._batch)
-        return done
+        """A processor takes an item on each core instead."""
+        return self._gpu.run(run, items) if self._gpu else self._context.map(lambda item: run([item])[0], items)
 
 
 def convert(checkpoint: Checkpoint, vocabulary: Vocabulary, folder: Path) -> None:

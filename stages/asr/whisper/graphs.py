@@ -2,19 +2,23 @@
 
 The encoder takes any subset of the 1,500 frames, and gives the keys and values that the decoder's layers attend to.
 Both graphs add `bias` to each frame's attention score, so that one frame can stand for several like it.
+A step takes the hypotheses of several clips, since most of its time goes on fetching the weights.
 """
 
 from pathlib import Path
 
 import numpy as np
 
-from ...runtime.graph import Array, Graph, quantize
+from ...runtime import packed
+from ...runtime.graph import FLOAT, Array, Graph, quantize
+from ...runtime.history import SelfAttention
 from .checkpoint import Checkpoint, Weights
 
-_FLOAT = 1  # ONNX's code for the type
+Layer = tuple[Array, Array]  # a weight and its bias
+
+SLOTS = 8  # clips in a step of the decoder
 _GELU_LOWEST = -0.17
-_TIME_TOKENS = 1501  # the end of the vocabulary, never asked for: times come from attention
-_LEVELS = 63  # for the audio's keys and values: with 127, sums overflow on x86 without VNNI
+TIME_TOKENS = 1501  # the end of the vocabulary, never asked for: times come from attention
 
 
 def write_graphs(checkpoint: Checkpoint, folder: Path) -> None:
@@ -28,13 +32,24 @@ class _Part(Graph):
         super().__init__()
         self.checkpoint, self.matrix, self.layer = checkpoint, weights.matrix, weights.layer
         self.heads, self.head_width = checkpoint.heads, checkpoint.width // checkpoint.heads
-        self.bias = self.input("bias")
 
     def norm(self, x: str, name: str) -> str:
         return self.op("LayerNormalization", x, *self.layer(name))
 
     def add(self, first: str, second: str | Array) -> str:
         return self.op("Add", first, second)
+
+    def dense(self, x: str, layer: Layer, lowest: float | None = None) -> str:
+        return self.add(self.linear(x, layer[0], lowest), layer[1])
+
+    def add_feed_forward(self, x: str, layer: str) -> str:
+        up, bias = self.layer(f"{layer}.fc1")
+        inner = self.op("com.microsoft.BiasGelu", self.linear(self.norm(x, f"{layer}.final_layer_norm"), up), bias)
+        return self.add(x, self.dense(inner, self.layer(f"{layer}.fc2"), _GELU_LOWEST))
+
+    def queries(self, attention: str) -> Layer:
+        weight, bias = self.layer(f"{attention}.q_proj")
+        return weight / self.head_width**0.5, bias / self.head_width**0.5
 
 
 class _Encoder(_Part):
@@ -45,114 +60,87 @@ class _Encoder(_Part):
         x = self.op("Gather", self.op("Transpose", x, perm=[0, 2, 1]), self.input("columns", np.int64), axis=1)
         x = self.add(x, self.op("Gather", self.matrix("encoder.embed_positions"), self.input("frames", np.int64)))
         last_columns = self.widened(np.zeros(self.checkpoint.width), 1)
-        key_bias = self.op("Mul", self.op("Unsqueeze", self.bias, [1]), last_columns)
+        key_bias = self.op("Mul", self.op("Unsqueeze", self.input("bias"), [1]), last_columns)
         for n in range(self.checkpoint.encoder_layers):
             layer = f"encoder.layers.{n}"
-            x = self.add(x, self.attend(self.norm(x, f"{layer}.self_attn_layer_norm"), f"{layer}.self_attn", key_bias))
-            x = self.add(x, self.feed_forward(self.norm(x, f"{layer}.final_layer_norm"), layer))
-        names = [(part, n) for n in range(self.checkpoint.decoder_layers) for part in "kv"]
-        matrices = (self.matrix(f"decoder.layers.{n}.encoder_attn.{part}_proj") for part, n in names)
-        outputs: dict[str, str] = {}
-        for (part, n), projected in zip(
-            names, self.products(self.norm(x, "encoder.layer_norm"), *matrices), strict=True
-        ):
-            outputs |= {f"{name}{n}": value for name, value in self.packed(projected, part).items()}
-        self.save(path, outputs)
+            x = self.add_feed_forward(self.add(x, self.attend(x, f"{layer}.self_attn", key_bias)), layer)
+        names = [f"decoder.layers.{n}.encoder_attn" for n in range(self.checkpoint.decoder_layers)]
+        matrices = (self.matrix(f"{name}.{part}_proj") for name in names for part in "kv")
+        projected = self.products(self.norm(x, "encoder.layer_norm"), *matrices)
+        self.save(path, packed.pack(self, projected, self.heads, self.head_width))
 
     def attend(self, x: str, name: str, key_bias: str) -> str:
         """The fused operator is slow with a bias on its scores, so the bias rides in one more column of each head."""
-        (queries, query_bias), (keys, _), (values, value_bias) = (self.layer(f"{name}.{part}_proj") for part in "qkv")
-        query, key, value = self.products(x, self.widened(queries), self.widened(keys), values)
-        query, key = self.add(query, self.widened(query_bias, self.head_width**0.5)), self.add(key, key_bias)
-        options = {"num_heads": self.heads, "scale": self.head_width**-0.5}
-        mixed = self.add(self.op("com.microsoft.MultiHeadAttention", query, key, value, **options), value_bias)
-        output, bias = self.layer(f"{name}.out_proj")
-        return self.add(self.linear(mixed, output), bias)
+        (queries, query_bias), (values, value_bias) = self.queries(name), self.layer(f"{name}.v_proj")
+        matrices = self.widened(queries), self.widened(self.matrix(f"{name}.k_proj")), values
+        query, key, value = self.products(self.norm(x, f"{name}_layer_norm"), *matrices)
+        query, key = self.add(query, self.widened(query_bias, 1)), self.add(key, key_bias)
+        mixed = self.op("com.microsoft.MultiHeadAttention", query, key, value, num_heads=self.heads, scale=1.0)
+        return self.dense(self.add(mixed, value_bias), self.layer(f"{name}.out_proj"))
 
     def widened(self, rows: Array, fill: float = 0.0) -> Array:
         """With one more row after each head's."""
         return np.insert(rows, np.arange(1, self.heads + 1) * self.head_width, fill, axis=0)
 
-    def feed_forward(self, x: str, layer: str) -> str:
-        (up, inner_bias), (down, bias) = self.layer(f"{layer}.fc1"), self.layer(f"{layer}.fc2")
-        inner = self.op("com.microsoft.BiasGelu", self.linear(x, up), inner_bias)
-        return self.add(self.linear(inner, down, _GELU_LOWEST), bias)
-
-    def packed(self, x: str, part: str) -> dict[str, str]:
-        """Keys or values as integers about each feature's mean. Every step reads them all, so size is speed."""
-        x = self.op("Reshape", x, [-1, self.heads, 1, self.head_width])
-        mean = self.op("ReduceMean", x, [0])
-        x = self.op("Sub", x, mean)
-        scale = self.op("Div", self.op("Max", self.op("ReduceMax", self.op("Abs", x), [0]), 1e-12), float(_LEVELS))
-        integers = self.op("QuantizeLinear", self.op("Div", x, scale), 1.0, np.int8(0))
-        by_head = [self.heads, 1, 1, self.head_width]
-        outputs = {f"{part}_scale": self.op("Reshape", scale, by_head)}
-        if part == "v":
-            values = self.op("Transpose", integers, perm=[1, 2, 0, 3])
-            return outputs | {"v": values, "v_mean": self.op("Reshape", mean, by_head)}
-        keys = self.op("Transpose", integers, perm=[1, 2, 3, 0])
-        # Queries are unsigned, with 128 for zero; this is what that adds to each score.
-        return outputs | {"k": keys, "k_zero": self.op("MatMulInteger", np.full(by_head, 128, np.uint8), keys)}
-
 
 class _Decoder(_Part):
+    """Each slot takes a clip's integers, as `k0.3` for layer 0 and slot 3, and the `rows` that listen to that clip.
+
+    Their scales and means come stacked by slot. `slots` has each row's, and `places` its place among all the `rows`.
+    """
+
     def write(self, path: Path) -> None:
-        """Tokens are beams by positions. The logits follow the last position; `attention` is for every one."""
+        """Tokens are rows by positions. Log-probabilities follow the last position; attention is for every one."""
         table, scale = quantize(self.matrix("decoder.embed_tokens"))
         tokens, positions = self.input("tokens", np.int64), self.input("positions", np.int64)
-        x = self.op("Cast", self.op("Gather", table, tokens), to=_FLOAT)
+        self.slots, self.places = self.input("slots", np.int64), self.input("places", np.int64)
+        self.clips = [(self.input(f"rows.{slot}", np.int64), self.input(f"bias.{slot}")) for slot in range(SLOTS)]
+        self.attend_to_history, self.alignment = SelfAttention(self), [list[str]() for _ in range(SLOTS)]
+        x = self.op("Cast", self.op("Gather", table, tokens), to=FLOAT)
         x = self.op("Mul", x, self.op("Gather", scale[:, None], tokens))
         x = self.add(x, self.op("Gather", self.matrix("decoder.embed_positions"), positions))
-        caches, alignment = {}, []
         for n in range(self.checkpoint.decoder_layers):
             layer = f"decoder.layers.{n}"
-            normed = self.norm(x, f"{layer}.self_attn_layer_norm")
-            change, caches[f"next_k{n}"], caches[f"next_v{n}"] = self.attend_to_text(normed, n)
-            x = self.add(x, change)
-            change, attention = self.attend_to_audio(self.norm(x, f"{layer}.encoder_attn_layer_norm"), n)
-            x = self.add(x, change)
-            inner = self.op("com.microsoft.Gelu", self.dense(self.norm(x, f"{layer}.final_layer_norm"), f"{layer}.fc1"))
-            x = self.add(x, self.dense(inner, f"{layer}.fc2"))
-            if heads := [head for at, head in self.checkpoint.alignment_heads if at == n]:
-                alignment.append(self.op("Gather", attention, heads))
-        last = self.norm(self.op("Gather", x, -1, axis=1), "decoder.layer_norm")
-        logits = self.narrow_linear(last, self.matrix("proj_out")[:-_TIME_TOKENS])
-        self.save(path, {"logits": logits, "attention": self.op("Concat", *alignment, axis=0), **caches})
+            x = self.add(x, self.attend_to_text(x, f"{layer}.self_attn"))
+            x = self.add_feed_forward(self.add(x, self.attend_to_audio(x, f"{layer}.encoder_attn", n)), layer)
+        logits = self.add(self.logits(self.op("Gather", x, -1, axis=1)), self.input("mask"))
+        outputs = {"log_probabilities": self.op("LogSoftmax", logits), "new": self.attend_to_history.output()}
+        for slot, layers in enumerate(self.alignment):
+            outputs[f"attention.{slot}"] = self.op("Concat", *layers, axis=0)
+        self.save(path, outputs)
 
-    def dense(self, x: str, name: str) -> str:
-        return self.narrow_linear(x, *self.layer(name))
+    def logits(self, x: str) -> str:
+        """Less their mean, and with the last norm's gain in the weights: both round finer, and change nothing else."""
+        tokens, (gain, shift) = self.matrix("proj_out")[:-TIME_TOKENS], self.layer("decoder.layer_norm")
+        tokens = tokens - tokens.mean(axis=0)
+        return self.dense(self.op("LayerNormalization", x, np.ones_like(gain)), (tokens * gain, tokens @ shift))
 
-    def attend_to_text(self, x: str, n: int) -> tuple[str, str, str]:
-        name = f"decoder.layers.{n}.self_attn"
-        projected = [self.dense(x, f"{name}.{part}_proj") for part in "qkv"]
-        past = [self.input(f"past_{part}{n}") for part in "kv"]
-        mixed, keys, values = self.ops(
-            "com.microsoft.MultiHeadAttention", 3, *projected, "", "", "", *past, num_heads=self.heads, unidirectional=1
-        )
-        return self.dense(mixed, f"{name}.out_proj"), keys, values
+    def attend_to_text(self, x: str, name: str) -> str:
+        matrices, biases = zip(self.queries(name), *(self.layer(f"{name}.{part}_proj") for part in "kv"), strict=True)
+        projected = map(self.add, self.products(self.norm(x, f"{name}_layer_norm"), *matrices), biases)
+        mixed = self.attend_to_history(*(self.by_head(each, self.heads) for each in projected))
+        return self.dense(self.joined(mixed), self.layer(f"{name}.out_proj"))
 
-    def attend_to_audio(self, x: str, n: int) -> tuple[str, str]:
-        """Heads come first, so that every beam reads a head's keys while they are in the processor's cache."""
-        name = f"decoder.layers.{n}.encoder_attn"
-        query = self.narrow_linear(x, *(part / self.head_width**0.5 for part in self.layer(f"{name}.q_proj")))
-        query = self.op("Transpose", self.op("Reshape", query, [0, 0, self.heads, -1]), perm=[2, 0, 1, 3])
-        rounded, step = self.rounded(self.op("Mul", query, self.input(f"k_scale{n}")), zero=128)
-        scores = self.op("MatMulInteger", rounded, self.input(f"k{n}", np.int8))
-        scores = self.op("Cast", self.op("Sub", scores, self.input(f"k_zero{n}", np.int32)), to=_FLOAT)
-        attention = self.op("Softmax", self.add(self.op("Mul", scores, step), self.bias))
-        rounded, step = self.rounded(attention, zero=0)
-        mixed = self.op("Cast", self.op("MatMulInteger", rounded, self.input(f"v{n}", np.int8)), to=_FLOAT)
-        mixed = self.op("Mul", self.op("Mul", mixed, step), self.input(f"v_scale{n}"))
-        mixed = self.op("Transpose", self.add(mixed, self.input(f"v_mean{n}")), perm=[1, 2, 0, 3])
-        mixed = self.add(self.op("Reshape", mixed, [0, 0, -1]), self.layer(f"{name}.v_proj")[1])
-        return self.dense(mixed, f"{name}.out_proj"), attention
+    def attend_to_audio(self, x: str, name: str, n: int) -> str:
+        query = self.dense(self.norm(x, f"{name}_layer_norm"), self.queries(name))
+        query = self.op("Reshape", self.op("Mul", query, self.by_row(f"k_scale{n}")), [0, 0, self.heads, -1])
+        # Heads come first, so that every row reads a head's keys while they are in the processor's cache.
+        rounded = packed.round_queries(self, self.op("Transpose", query, perm=[2, 0, 1, 3]))
+        sums, peaks, _ = zip(*(self.listen(rounded, n, slot) for slot in range(SLOTS)), strict=True)
+        x = packed.unpack(self, self.op("Concat", *sums, axis=1), self.op("Concat", *peaks, axis=1))
+        x = self.op("Gather", self.op("Reshape", self.op("Transpose", x, perm=[1, 2, 0, 3]), [0, 0, -1]), self.places)
+        x = self.add(self.op("Mul", x, self.by_row(f"v_scale{n}")), self.by_row(f"v_centre{n}"))
+        return self.dense(self.add(x, self.layer(f"{name}.v_proj")[1]), self.layer(f"{name}.out_proj"))
 
-    def rounded(self, x: str, zero: int) -> tuple[str, str]:
-        """Rows as bytes, and what one unit is worth in each."""
-        peak = (
-            self.op("Max", self.op("ReduceMax", self.op("Abs", x), [-1]), 1e-12)
-            if zero
-            else self.op("ReduceMax", x, [-1])
-        )
-        step = self.op("Div", peak, 255.0 - zero)
-        return self.op("QuantizeLinear", self.op("Div", x, step), 1.0, np.uint8(zero)), step
+    def listen(self, rounded: tuple[str, str], n: int, slot: int) -> packed.Attended:
+        """For the rows of one clip."""
+        (rows, bias), at = self.clips[slot], f"{n}.{slot}"
+        query, step = (self.op("Gather", each, rows, axis=1) for each in rounded)
+        source = self.input(f"k{at}", np.int8), self.input(f"k_zero{at}", np.int32), self.input(f"v{at}", np.int8)
+        attended = packed.attend(self, query, step, *source, bias)
+        if heads := [head for layer, head in self.checkpoint.alignment_heads if layer == n]:
+            self.alignment[slot].append(self.op("Gather", attended.weights, heads))
+        return attended
+
+    def by_row(self, name: str) -> str:
+        return self.op("Gather", self.input(name), self.slots)

@@ -16,6 +16,7 @@ from .network import Clip, Network
 
 _SAMPLES, _SAMPLE_SECONDS = 5, 20.0
 _TURN = 1.5  # seconds of speech; on less, the language is mostly a guess
+_WORD = 1.0  # seconds
 _TURN_PAUSE = 0.15
 _SURE_OF_TURN = 0.6
 
@@ -34,7 +35,8 @@ class LanguageDetector:
                 blocks = list(recording.stream(start, start + _SAMPLE_SECONDS))
                 if speech := find_speech(blocks, 0.5, 30)[0]:
                     clips.append(Clip(np.concatenate(blocks), speech))
-        votes = [clip.spoken() * self._network.languages(self._network.encode([clip])[0], [])[0] for clip in clips]
+        encoded = zip(clips, self._network.encode(clips), strict=True)
+        votes = [clip.spoken() * self._network.languages(states, [])[0] for clip, states in encoded]
         return self._languages[np.sum(votes, axis=0).argmax()] if clips else None
 
     def split(self, clip: Clip, encoded: Any, by_turn: bool = True) -> list[Clip]:
@@ -52,7 +54,7 @@ class LanguageDetector:
 
     def _choose(self, clip: Clip, probabilities: Array) -> str:
         """The recording's usual language, unless the odds are far against it. Short speech needs longer odds."""
-        odds = 30 if clip.spoken() > 2 * _TURN else 1000
+        odds = 30 if clip.spoken() > 2 * _TURN else 1000 if clip.spoken() > _WORD else 30_000
         second, first = map(int, np.argsort(probabilities)[-2:])
         if probabilities[first] < odds * probabilities[second]:
             usual = clip.usual_language()

@@ -44,7 +44,7 @@ class Recogniser:
         """The passages in each clip: one, unless the language changes or the clip had to be cut."""
         return self._by_language([guards.levelled(clip) for clip in clips], by_turn=True)
 
-    def complete(self, clip: Clip, prefix: Sequence[str] = (), prompt: str = "") -> tuple[Hypothesis, str]:
+    def complete(self, clip: Clip, prefix: Sequence[str] = ()) -> tuple[Hypothesis, str]:
         """The best hypothesis that begins with these words, and its language. One pass, for live use."""
         (encoded,) = self._network.encode([clip])
         if not clip.language:
@@ -52,12 +52,13 @@ class Recogniser:
         language = clip.language or "en"
         space = "" if language in UNSPACED else " "
         settled = [self._vocabulary.encode(space + word) for word in prefix]
-        request = replace(self._request(clip, encoded, prompt), prefix=[token for word in settled for token in word])
+        request = Request(clip, encoded, self._opening(clip), [token for word in settled for token in word])
         decoding = self._network.decode([request])[0][0]
         end = len(request.prefix) if guards.is_invented(decoding) else guards.runaway_start(decoding)
         if end is not None:
             decoding = replace(decoding, tokens=decoding.tokens[: max(end, len(request.prefix))])
-        return self._hypothesis(clip, decoding, [len(word) for word in settled]), language
+        hypothesis = self._hypothesis(clip, decoding, [len(word) for word in settled])
+        return self._with_names([request], [[hypothesis]], len(prefix))[0][0], language
 
     def _by_language(self, clips: Sequence[Clip], by_turn: bool) -> list[list[Passage]]:
         if not clips:
@@ -78,9 +79,13 @@ class Recogniser:
         """Decode, and decode again in parts what failed. A failure that cannot be cut gets one thorough encoding."""
         if not clips:
             return []
-        requests = [self._request(clip, states) for clip, states in zip(clips, encoded, strict=True)]
+        requests = [Request(clip, states, self._opening(clip)) for clip, states in zip(clips, encoded, strict=True)]
         decodings = self._network.decode(requests)
-        found = [[self._passage(request, ranked)] for request, ranked in zip(requests, decodings, strict=True)]
+        lists = self._with_names(requests, list(map(self._hypotheses, clips, decodings)))
+        found = [
+            [Passage(clip.offset, clip.offset + clip.seconds, self._written(clip), hypotheses)]
+            for clip, hypotheses in zip(clips, lists, strict=True)
+        ]
         runaway, retries = set(), {}
         for n, (clip, (best, *_)) in enumerate(zip(clips, decodings, strict=True)):
             if guards.runaway_start(best) is not None:
@@ -99,20 +104,33 @@ class Recogniser:
                 found[n] = passages
         return found
 
-    def _request(self, clip: Clip, encoded: Any, prompt: str = "") -> Request:
-        return Request(clip, encoded, self._vocabulary.opening(clip.language or "en", self._task, prompt))
+    def _opening(self, clip: Clip, prompt: str = "") -> list[int]:
+        return self._vocabulary.opening(clip.language or "en", self._task, prompt)
 
-    def _passage(self, request: Request, decodings: Sequence[Decoding]) -> Passage:
-        clip = request.clip
+    def _hypotheses(self, clip: Clip, decodings: Sequence[Decoding]) -> list[Hypothesis]:
         hypotheses = [self._hypothesis(clip, guards.without_loop(decoding)) for decoding in decodings]
-        if guards.is_invented(decodings[0]) or not any(map(str.isalnum, hypotheses[0].text)):
-            hypotheses = []
-        elif self._names:
-            terms = self._names.likely(hypotheses[0].text)
-            decoding = self._network.decode([self._request(clip, request.encoded, ", ".join(terms) + ".")])[0][0]
-            prompted = self._hypothesis(clip, decoding).words
-            hypotheses = [h.with_words(mend(h.words, prompted, terms), self._written(clip)) for h in hypotheses]
-        return Passage(clip.offset, clip.offset + clip.seconds, self._written(clip), hypotheses)
+        return [] if guards.is_invented(decodings[0]) or not any(map(str.isalnum, hypotheses[0].text)) else hypotheses
+
+    def _with_names(
+        self, requests: Sequence[Request], lists: Sequence[list[Hypothesis]], settled: int = 0
+    ) -> list[list[Hypothesis]]:
+        """Mend the words after the `settled` ones by a second reading, with the likely terms for a prompt."""
+        mended = list(lists)
+        if not self._names:
+            return mended
+        unsettled = {n: ranked[0].words[settled:] for n, ranked in enumerate(lists) if ranked}
+        terms = {n: self._names.likely(" ".join(w.text for w in words)) for n, words in unsettled.items() if words}
+        again = [
+            replace(requests[n], opening=self._opening(requests[n].clip, ", ".join(likely) + "."))
+            for n, likely in terms.items()
+        ]
+        for n, request, (best, *_) in zip(terms, again, self._network.decode(again), strict=True):
+            prompted, language = self._hypothesis(request.clip, best).words[settled:], self._written(request.clip)
+            mended[n] = [
+                h.with_words([*h.words[:settled], *mend(h.words[settled:], prompted, terms[n])], language)
+                for h in lists[n]
+            ]
+        return mended
 
     def _written(self, clip: Clip) -> str:
         return self._target or clip.language or "en"

@@ -69,6 +69,16 @@ def test_settled_text_never_changes(steps, policy):
         assert not any(event.deleted_tokens for event in events)
 
 
+def test_a_glossary_spells_a_name_and_adds_it_nowhere(steps, tmp_path):
+    speech = say("We spoke to Doctor Okonkwo about the bridge."), silence(2), say(LAST)
+    assert "okonquo" not in transcript(play(steps, speech[0]))
+    glossary = write(tmp_path / "names.txt", "Okonquo\nKubernetes\n")
+    options = {"asr": {"model": ASR, "glossary": glossary}, "mt": {"to": "fr", "model": MT, "glossary": glossary}}
+    events = play(load_steps(options, "en"), *speech)
+    assert transcript(events).endswith(bare(f"Okonquo about the bridge. {LAST}"))
+    assert "Okonquo" in " ".join(word for event in events for word in event.translation)
+
+
 def test_wait_k_stays_k_words_behind(steps):
     heard = said = 0
     for event in play(steps, say(FIRST), policy="wait-k", k=5)[:-1]:

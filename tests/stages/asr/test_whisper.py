@@ -67,6 +67,14 @@ def test_real_repetition_stays(tiny, recording):
     assert plain(*tiny.process(recording(*[say(GARDEN), silence(0.5)] * 5))) == plain(*[GARDEN] * 5)
 
 
+def test_a_window_gives_the_same_result_whatever_is_decoded_with_it(tiny, tmp_path):
+    lines = [TRAIN, "Yes.", f"{GARDEN} {TRAIN} Nobody knows why.", GARDEN, "No, no, no, that is the wrong door."]
+    clips = [record(save(tmp_path / f"{n}.wav", say(line)), language="en") for n, line in enumerate(lines)]
+    together = tiny.process_batch(clips)
+    assert [plain(*texts) for texts in together] == list(map(plain, lines))
+    assert together == list(map(tiny.process, clips))
+
+
 def test_a_quiet_sentence_among_loud_ones_is_heard_in_any_batch(tiny, recording):
     things = ["apple", "window", "river", "doctor", "kitchen", "mountain"]
     spoken = [say(f"Sentence number {n} is about the {thing}.") for n, thing in enumerate(things, 1)]
@@ -152,7 +160,7 @@ def test_a_glossary_mends_a_name_each_time_and_adds_it_nowhere(tiny, recording, 
 
 
 def test_live_recognition_goes_on_from_a_forced_prefix(model):
-    hypothesis, language = whisper(model).recognise(say(TRAIN), None, prefix=["A", "next"], prompt="Good morning.")
+    hypothesis, language = whisper(model).recognise(say(TRAIN), None, prefix=["A", "next"])
     assert (plain(hypothesis), language) == ("a next train is late again this morning", "en")
     assert all(earlier.start < later.start for earlier, later in pairwise(hypothesis.words))
 
@@ -187,19 +195,6 @@ def test_the_wrong_model_or_language_is_named(tiny, tmp_path, recording):
 def test_telephone_speech_is_recognised(tiny, tmp_path):
     path = save(tmp_path / "call.wav", say(GARDEN)[::2], rate=8000)
     assert plain(*tiny.process(record(path, language="en"))) == plain(GARDEN)
-
-
-def test_batches_shrink_until_they_fit(ct2_folder):
-    network, sizes = ct2_network.Ct2Network(ct2_folder, Vocabulary(TINY), 1, 1, "cpu", 1), []
-
-    def double(batch):
-        sizes.append(len(batch))
-        if len(batch) > 3:
-            raise RuntimeError("CUDA failed with error out of memory")
-        return [2 * number for number in batch]
-
-    assert network._in_batches(double, range(10)) == list(range(0, 20, 2))
-    assert sizes == [10, 5, 2, 2, 2, 2, 2]
 
 
 def test_sampling_the_silence_keeps_the_opening_words(tiny):

@@ -1,3 +1,4 @@
+import shutil
 from itertools import product
 from random import Random
 
@@ -9,6 +10,7 @@ from cascade import CascadeError
 from cascade.ablation import plan_ablation
 from cascade.api import prepare
 from cascade.inputs import load
+from cascade_stages.mt.conversion import GRAPHS
 from cascade_stages.mt.corpus import Example, clean
 from cascade_stages.mt.selection import select
 from cascade_stages.mt.train_mt import TrainMt
@@ -26,12 +28,16 @@ def test_a_model_learns_its_corpus_from_bare_text(tmp_path, monkeypatch):
     table = write(tmp_path / "pairs.tsv", "source\ttarget\n" + "".join(f"{p.source}\t{p.target}\n" for p in PAIRS[1:]))
     options = {"model": "google-t5/t5-small", "bare": True, "epochs": 7}
     model = cascade.stage("train-mt", table, output=tmp_path / "model", **options)
-    assert {"model.bin", "decoder.onnx"} <= {path.name for path in model.iterdir()}
-    assert '"œ"' in (model / "pieces.json").read_text().encode().decode("unicode_escape")
+    assert {"model.bin", GRAPHS} <= {path.name for path in model.iterdir()}
+    assert '"œ"' in (model / GRAPHS / "pieces.json").read_text().encode().decode("unicode_escape")
     (result,) = cascade.stage("translate", [text("my sister sees the car")], to="fr", model=model)
     assert result.text == "Ma sœur voit la bagnole."
     with pytest.raises(CascadeError, match="only en-fr"):
         cascade.stage("translate", [text("my sister sees the car")], to="de", model=model)
+    older = shutil.copytree(model, tmp_path / "older")
+    (older / GRAPHS).rename(older / "t5-onnx-0")
+    (again,) = cascade.stage("translate", [text("my sister sees the car")], to="fr", model=older)
+    assert again.text == result.text
 
 
 def test_cleaning_leaves_what_was_said():

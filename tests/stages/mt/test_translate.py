@@ -33,6 +33,12 @@ def test_every_sentence_of_a_line_comes_out(french):
     assert re.search(r"Ann.*bus.*moi", result)
 
 
+def test_a_sentence_gets_the_same_translation_and_score_in_any_batch(french):
+    line = "The people who built this bridge over the river never thought that so many cars would cross it."
+    segments = [text(line[: space.start()] + ".") for space in re.finditer(" ", line)]
+    assert list(french.process_batch(segments)) == list(map(french.process, segments))
+
+
 def test_a_long_line_without_punctuation_is_not_cut_off(french):
     numbers = [str(number) for number in range(101, 141)]
     line = " ".join(f"and then the teacher counted {number} books in the school" for number in numbers)

@@ -63,11 +63,10 @@ def write_speech(speech: Path, folder: Path) -> None:
     fleurs = rows(speech / "fleurs/manifest.tsv")
     for language in {row["lang"] for row in fleurs}:
         write_manifest(folder / f"fleurs-{language}.tsv", (row for row in fleurs if row["lang"] == language))
-    clips, random = rows(speech / "librispeech-segments/manifest.tsv")[::3], np.random.default_rng(0)
+    clips, random = rows(speech / "librispeech-segments/manifest.tsv"), np.random.default_rng(0)
     for row, samples in zip(clips, map(sound, clips), strict=True):
-        noise = random.normal(0, samples.std() / 10**0.5, len(samples)).astype(
-            np.float32
-        )  # white, 10 dB below the speech
+        level = samples.std() / 10**0.5  # 10 dB below the speech
+        noise = random.normal(0, level, len(samples)).astype(np.float32)
         (folder / f"noise-{row['id']}.wav").write_bytes(encoded(samples + noise, "wav"))
         (folder / f"8-khz-{row['id']}.wav").write_bytes(encoded(samples, "wav", 8000))
     for name in ("noise", "8-khz"):

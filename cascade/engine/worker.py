@@ -91,6 +91,8 @@ def _check_unchanged(segments: Iterable[Audio]) -> None:
 
 
 def checked(records: Iterable[Record], kind: Kind) -> Iterable[Record]:
+    if not isinstance(records, Iterable):
+        raise CascadeError(f"the stage gave a {type(records).__name__}; it must yield its records, or return a list")
     for record in records:
         if getattr(record, "kind", None) != kind:
             raise CascadeError(f"the stage gave a {type(record).__name__} where it declares {kind} records")

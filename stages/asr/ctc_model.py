@@ -11,8 +11,7 @@ from cascade import models
 from cascade.audio import RATE, Samples
 from cascade.errors import CascadeError, require_extra
 
-from ..runtime.graph import Array
-from ..runtime.session import open_session
+from ..runtime.graph import Array, open_session
 from .ctc_graphs import write_graphs
 
 _FRAMES = 50  # that are convolved at once: over 30 seconds, one layer's output would be 200 MB

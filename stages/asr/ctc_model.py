@@ -11,7 +11,8 @@ from cascade import models
 from cascade.audio import RATE, Samples
 from cascade.errors import CascadeError, require_extra
 
-from ..runtime.graph import Array, open_session
+from ..runtime.graph import Array
+from ..runtime.session import open_session
 from .ctc_graphs import write_graphs
 
 _FRAMES = 50  # that are convolved at once: over 30 seconds, one layer's output would be 200 MB
@@ -47,7 +48,7 @@ class AcousticModel:
         windows, shared = sliding_window_view(samples, self._kernels[0])[:: self._strides[0]], {}
         if self._over_time:
             windows = windows - windows.mean(axis=0, dtype=np.float64).astype(np.float32)
-            shared["root"] = np.linalg.qr(windows / math.sqrt(len(windows)), mode="r")
+            shared["root"] = _covariance_root(windows)
         step = reach = 1  # in windows: from one frame to the next, and under one frame
         for kernel, stride in zip(self._kernels[1:], self._strides[1:], strict=True):
             step, reach = step * stride, reach + (kernel - 1) * step
@@ -56,6 +57,13 @@ class AcousticModel:
             for start in range(0, len(windows) - reach + 1, _FRAMES * step)
         )
         return np.hstack([self._convolutions.run(None, {"windows": piece, **shared})[0] for piece in pieces])
+
+
+def _covariance_root(centred: Array) -> Array:
+    """A matrix R for which R.T @ R is the rows' covariance. `einsum` wakes no BLAS threads, which would then spin."""
+    columns = np.ascontiguousarray(centred.T, np.float64)
+    variances, axes = np.linalg.eigh(np.einsum("it,jt->ij", columns, columns) / len(centred))
+    return np.asarray((axes * np.sqrt(variances.clip(0))).T, np.float32, order="C")
 
 
 def _letters(vocabulary: Mapping[str, int], config: Mapping[str, Any], tokenizer: Mapping[str, Any]) -> list[str]:

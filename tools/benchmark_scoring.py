@@ -75,6 +75,9 @@ def resegment(reference: Path, translation: Path, talks: Path, folder: Path) -> 
         _, cost = timed(*aligner, *options)
         output, _ = timed(sys.executable, "-m", "sacrebleu", reference, "-i", cut, "-b", "-w", "3")
         print(f"{name}: mweralign {output.strip()} ({cost}, without scoring)")
+    backwards = saved(folder / "backwards.txt", joined[::-1])
+    output, cost = timed(*SCORE, "bleu", "--ref", reference, "--hyp", backwards, "--resegment", "--json")
+    print(f"as one, with the talks in reverse: cascade {json.loads(output)['score']:.3f} ({cost})")
 
 
 if __name__ == "__main__":

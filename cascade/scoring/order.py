@@ -120,8 +120,11 @@ def _cut(ours: Sequence[str], theirs: Sequence[str], starts: Sequence[int], endi
         shift = anchor.theirs - anchor.ours
         return LCSseq.similarity(ours[first:last], theirs[max(0, first + shift - 5) : max(0, last + shift + 5)])
 
-    near = range(bisect_right(starts, start) - 1, min(bisect_left(starts, end) + 1, len(starts)))
-    return max(near, key=lambda row: matches(start, starts[row], left) + matches(starts[row], end, right))
+    def merit(row: int) -> int:
+        cut = min(max(starts[row], start), end)
+        return matches(start, cut, left) + matches(cut, end, right)
+
+    return max(range(bisect_right(starts, start) - 1, min(bisect_left(starts, end) + 1, len(starts))), key=merit)
 
 
 def _rearranged(items: Sequence[T], passages: Sequence[_Passage], cuts: Iterable[int]) -> list[T]:

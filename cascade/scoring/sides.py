@@ -19,7 +19,7 @@ H = TypeVar("H")
 R = TypeVar("R")
 
 # Whisper's command writes each recording in five formats, so a folder is read in the first of these that it has.
-_TALK_FILES = {"text": "txt srt vtt ass ctm stm jsonl", "subtitles": "srt vtt ass"}
+_TALK_FILES = {"text": "txt srt vtt ass ctm stm jsonl json", "subtitles": "srt vtt ass"}
 
 
 @dataclass(frozen=True)

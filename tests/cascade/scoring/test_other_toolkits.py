@@ -1,6 +1,7 @@
 """Output as ESPnet, fairseq and Whisper leave it, against a test set whose talks are not in the order of their ids."""
 
 import random
+from itertools import groupby
 
 import pytest
 from support import data, write
@@ -52,6 +53,22 @@ def test_talks_without_ids_are_matched_by_content(tmp_path, reference, plain, ou
 def test_an_order_that_cannot_be_mended_is_refused(tmp_path, reference, output, message):
     with pytest.raises(CascadeError, match=message):
         cascade.score("wer", reference, lines(tmp_path / "out.txt", output), resegment=True)
+
+
+@pytest.mark.parametrize("width", [9, 40, 100_000], ids=["short lines", "long lines", "a line a talk"])
+def test_the_order_of_a_poor_systems_talks_does_not_change_its_score(tmp_path, width):
+    said = cascade.stage("best", data("text/ted-en-fr/xml/dev2010.fr.xml"))
+    reference, draw = lines(tmp_path / "ref.txt", (row.text for row in said)), random.Random(0)
+    talks = [
+        [word if draw.random() < 0.6 else "le" for row in rows for word in row.text.split()]
+        for _, rows in groupby(said, lambda row: row.document)
+    ]
+
+    def score(talks):
+        output = (" ".join(words[n : n + width]) for words in talks for n in range(0, len(words), width))
+        return cascade.score("wer", reference, lines(tmp_path / "out.txt", output), resegment=True).score
+
+    assert score(draw.sample(talks, len(talks))) == pytest.approx(score(talks), abs=0.1)
 
 
 def test_real_output_in_another_order_scores_as_it_does_with_talk_ids(tmp_path):

@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from pathlib import Path
 from threading import get_ident
 from typing import TypeVar
@@ -30,29 +31,34 @@ class Context:
         self.threads = threads or available_threads()
         # For checkpoints: it outlives a killed run, and goes when the step finishes. A stage that uses it creates it.
         self.scratch = cache_folder() / "scratch" / key
-        self._pool, self._callers = ThreadPoolExecutor(self.threads), set[int]()
+        self._pool, self._shards = ThreadPoolExecutor(self.threads), set[int]()
 
     @property
     def share(self) -> int:
-        """How many of the threads the caller can count on, while other shards use them too."""
-        return math.ceil(self.threads / len(self._callers | {get_ident()}))
+        """How many of the threads one shard can count on at the moment."""
+        return math.ceil(self.threads / max(1, len(self._shards)))
+
+    @contextmanager
+    def sharing(self) -> Iterator[None]:
+        """For the engine, while it runs a shard."""
+        self._shards.add(get_ident())
+        try:
+            yield
+        finally:
+            self._shards.discard(get_ident())
 
     def map(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
         """Apply a function on the engine's threads, one core each. It must not call `map` itself.
 
-        Shards that call at the same time advance at the same pace, so that they also end together.
+        Shards that run at the same time keep to their share, so that they also end together.
         """
         futures, running = list[Future[U]](), set[Future[U]]()
-        self._callers.add(get_ident())
-        try:
-            for item in items:
-                while len(running) >= self.share:
-                    running = wait(running, return_when=FIRST_COMPLETED).not_done
-                futures.append(self._pool.submit(function, item))
-                running.add(futures[-1])
-            return [future.result() for future in futures]
-        finally:
-            self._callers.discard(get_ident())
+        for item in items:
+            while len(running) >= self.share:
+                running = wait(running, return_when=FIRST_COMPLETED).not_done
+            futures.append(self._pool.submit(function, item))
+            running.add(futures[-1])
+        return [future.result() for future in futures]
 
     def keep(self, file: Path, suffix: str) -> tuple[str, str]:
         """Move audio that a stage wrote in `scratch` into the cache, and give the path and digest for its record."""

@@ -110,10 +110,6 @@ class ShardedStage(Stage[In, Out]):
     shard: ClassVar[int] = 256  # segments in a batch, which is also what a killed run loses
     concurrent: ClassVar[bool] = False  # whether several batches may be under way at once, on different threads
 
-    def shard_size(self) -> int:
-        """Override this where the size depends on an option, such as the device. It is asked before `load`."""
-        return self.shard
-
 
 class SegmentStage(ShardedStage[In, Out]):
     """Turns each segment into any number of records. Override `process`, or `process_batch` to batch.

@@ -47,7 +47,7 @@ def committed(cache):
 
 def test_recognition_that_is_killed_twice_ends_as_an_unbroken_run(monkeypatch):
     monkeypatch.setenv("CASCADE_THREADS", "1")
-    command = ["transcribe", talk(5, 6), "--from", "en", "--asr", ASR, "--set", "asr.beam=1", "-o"]
+    command = ["transcribe", talk(8, 5), "--from", "en", "--asr", ASR, "--set", "asr.beam=1", "-o"]
     cli(*command, "unbroken.jsonl", env=os.environ | {"CASCADE_CACHE": "other"})
     monkeypatch.setenv("CASCADE_CACHE", "cache")
     done = 1  # the recording, cut into windows
@@ -60,8 +60,8 @@ def test_recognition_that_is_killed_twice_ends_as_an_unbroken_run(monkeypatch):
         done = committed("cache")
     heard, recognise = [], Whisper.process_batch
     monkeypatch.setattr(Whisper, "process_batch", lambda self, batch: heard.extend(batch) or recognise(self, batch))
-    cascade.transcribe("5.wav", "en", "resumed.jsonl", asr=ASR, set={"asr.beam": 1})
-    assert 0 < len(heard) == 50 - (done - 1)
+    cascade.transcribe("8.wav", "en", "resumed.jsonl", asr=ASR, set={"asr.beam": 1})
+    assert 0 < len(heard) == 96 - (done - 1)
     assert Path("resumed.jsonl").read_bytes() == Path("unbroken.jsonl").read_bytes()
 
 

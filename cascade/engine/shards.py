@@ -102,7 +102,7 @@ class ShardedStep:
     def _shards(self) -> Iterator[list[tuple[bytes, bytes]]]:
         """Keyed units, in shards of equal size that depend on the input and the stage alone."""
         total = max(1, len(self.records))
-        count = math.ceil(total / min(self.job.stage(**self.job.options).shard_size(), 10_000))
+        count = math.ceil(total / min(self.job.stage.shard, 10_000))
         count += count % 2 if count > 1 else 0  # so that the last one does not run alone
         shard, filled, made = [], 0, 0
         for id, unit in self._units():

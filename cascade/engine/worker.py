@@ -47,6 +47,10 @@ class Worker:
 
     def run(self, shard: Sequence[bytes]) -> list[bytes | Failure]:
         """The output for each unit: a segment's line, or a document's lines."""
+        with self.stage.context.sharing():
+            return self._run(shard)
+
+    def _run(self, shard: Sequence[bytes]) -> list[bytes | Failure]:
         with self._loading:
             if not self._loaded:
                 self.stage.load()
@@ -61,7 +65,7 @@ class Worker:
             return [*done]
         except UnreadableError as error:
             if len(shard) > 1:
-                return [outcome for unit in shard for outcome in self.run([unit])]
+                return [outcome for unit in shard for outcome in self._run([unit])]
             return [Failure(error, encode(self._blanks(segment for segment in units[0] if segment.row is not None)))]
 
     def _with_every_row(self, unit: list[Segment], made: list[Any]) -> list[Any]:

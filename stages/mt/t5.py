@@ -30,8 +30,7 @@ class OnnxT5:
 
     def search(self, sources: Sequence[Sequence[str]], request: Request) -> list[list[Found]]:
         forced = self.ids(request.forced)
-        limit = 1 + len(forced) + max(map(request.limit, sources))
-        batch = _Batch(self, [self.ids(source) for source in sources], request.beam * len(sources), limit)
+        batch = _Batch(self, [self.ids(source) for source in sources], request.beam * len(sources))
         log_probabilities = batch.step(np.array([[_START, *forced]] * len(sources)))[:, -1]
         log_probabilities[:, self.ids(request.not_first) + ([] if forced else [_END])] = MASKED
         searches = {_search(request): request.limit(source) for source in sources}
@@ -53,7 +52,7 @@ class OnnxT5:
 
     def score(self, sources: Sequence[Sequence[str]], targets: Sequence[Sequence[str]]) -> list[list[float]]:
         ids = _pad([[_START, *self.ids(target), _END] for target in targets])
-        batch = _Batch(self, [self.ids(source) for source in sources], len(sources), 0)
+        batch = _Batch(self, [self.ids(source) for source in sources], len(sources))
         log_probabilities = batch.step(ids[:, :-1], keep=False)
         chosen = np.take_along_axis(log_probabilities, ids[:, 1:, None], -1)[..., 0]
         return [row[: len(target) + 1].tolist() for row, target in zip(chosen, targets, strict=True)]
@@ -82,11 +81,11 @@ class OnnxT5:
 class _Batch:
     """The decoder partway through its translations, with a row for each hypothesis under way."""
 
-    def __init__(self, model: OnnxT5, sources: list[list[int]], rows: int, limit: int) -> None:
+    def __init__(self, model: OnnxT5, sources: list[list[int]], rows: int) -> None:
         self.model, self.by_sentence = model, model.encode(_pad(sources))
         _, heads, _, features = self.by_sentence["v0"].shape
         integers = [name for name, array in self.by_sentence.items() if array.dtype == np.int8]
-        self.history = History(model.memory, len(integers) // 2, (rows, heads, features), limit)
+        self.history = History(model.memory, len(integers) // 2, rows, heads, features)
         # The source's keys and values, in one block so that a row of them is copied at once.
         self.source = np.empty((len(integers), rows, self.by_sentence["v0"][0].size), np.int8)
         self.by_row = {}

@@ -88,8 +88,8 @@ class _Encoder(_Stack):
         # Padding takes the place of a real piece, so that it does not change the scales.
         x = self.op("GatherND", self.norm(x, "encoder.final_layer_norm"), self.input("real", np.int64), batch_dims=1)
         names = [f"decoder.block.{n}.layer.1.EncDecAttention" for n in range(self.decoder_layers)]
-        projected = self.products(x, *(self.weight(f"{name}.{part}") for name in names for part in "kv"))
-        self.save(path, packed.pack(self, projected, self.config["num_heads"], self.config["d_kv"]))
+        weights = [self.weight(f"{name}.{part}") for name in names for part in "kv"]
+        self.save(path, packed.pack(self, x, weights, self.config["num_heads"]))
 
 
 class _Decoder(_Stack):

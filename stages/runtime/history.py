@@ -3,7 +3,6 @@
 The graph gives back the keys and values of new tokens. It does not append them, since that would copy all the others.
 """
 
-import math
 import threading
 from collections.abc import Sequence
 
@@ -13,6 +12,7 @@ from .graph import Array, Graph
 
 MASKED = np.float32(-1e9)
 _GROWTH = 8  # positions by which the room for earlier keys grows; all of the room is read at each step
+_RESERVED = 1 << 27  # numbers; enough for most batches
 
 
 class SelfAttention:
@@ -46,19 +46,18 @@ class Memory(threading.local):
     def __init__(self) -> None:
         self._store = np.zeros((0, 0), np.float32)
 
-    def reserve(self, layers: int, size: int) -> Array:
+    def take(self, layers: int, size: int) -> Array:
         if self._store.shape[1] < size:
-            self._store = np.zeros((layers, size * 5 // 4), np.float32)
-        return self._store
+            self._store = np.zeros((layers, max(2 * size, _RESERVED // layers)), np.float32)
+        return self._store[:, :size]
 
 
 class History:
     """The keys and values of the hypotheses under way, one a row. A row is copied only when a hypothesis forks."""
 
-    def __init__(self, memory: Memory, layers: int, shape: tuple[int, int, int], limit: int) -> None:
-        """`shape` is the most rows, the heads and their features; `limit` is the most tokens."""
-        self.length, self._shape = 0, shape
-        self._store = memory.reserve(2 * layers, math.prod(shape) * (limit + _GROWTH))
+    def __init__(self, memory: Memory, layers: int, rows: int, heads: int, features: int) -> None:
+        """`rows` is the most that there will be."""
+        self.length, self._memory, self._shape = 0, memory, (2 * layers, rows, heads, features)
         self._arrays = self._with_room(1)
 
     def positions(self, added: int) -> tuple[Array, Array]:
@@ -98,5 +97,5 @@ class History:
 
     def _with_room(self, room: int) -> Array:
         """Keys and values of each layer, by rows by heads by `room` positions by features."""
-        rows, heads, features = self._shape
-        return self._store[:, : room * rows * heads * features].reshape(-1, rows, heads, room, features)
+        layers, rows, heads, features = self._shape
+        return self._memory.take(layers, rows * heads * room * features).reshape(layers, rows, heads, room, features)

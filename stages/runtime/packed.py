@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .graph import FLOAT, Graph
+from .graph import FLOAT, Array, Graph
 
 _LEVELS = 63.0  # with 127, sums overflow on x86 without VNNI
 
@@ -16,19 +16,21 @@ class Attended(NamedTuple):
     weights: str  # as shares of the highest
 
 
-def pack(graph: Graph, projected: Sequence[str], heads: int, width: int) -> dict[str, str]:
-    """The encoder's outputs, from each layer's keys and values in turn, which are sources by positions by features.
+def pack(graph: Graph, x: str, weights: Sequence[Array], heads: int) -> dict[str, str]:
+    """The encoder's outputs, from its states and the weights for each decoder layer's keys and values in turn.
 
-    The integers come by head. Each feature of each source has a scale of its own.
+    The integers come by source and by head. Each feature of each source has a scale of its own.
     """
-    outputs: dict[str, str] = {}
+    # ONNX Runtime reduces a first axis far quicker than a middle one.
+    projected = graph.products(graph.op("Transpose", x, perm=[1, 0, 2]), *weights)
+    outputs, width = dict[str, str](), len(weights[0]) // heads
     for n, pair in enumerate(zip(projected[::2], projected[1::2], strict=True)):
-        (keys, key_scale, _), (values, value_scale, centre) = (_integers(graph, x) for x in pair)
-        keys = graph.op("Transpose", graph.op("Reshape", keys, [0, 0, heads, width]), perm=[0, 2, 3, 1])
+        (keys, key_scale, _), (values, value_scale, centre) = (_integers(graph, each, heads) for each in pair)
+        keys, values = graph.op("Transpose", keys, perm=[1, 2, 3, 0]), graph.op("Transpose", values, perm=[1, 2, 0, 3])
         # Queries are unsigned, with 128 for zero; this is what that adds to each score.
         zero = graph.op("MatMulInteger", np.full((1, heads, 1, width), 128, np.uint8), keys)
         outputs |= {f"k{n}": keys, f"k_zero{n}": zero, f"k_scale{n}": key_scale}
-        outputs |= {f"v{n}": graph.by_head(values, heads), f"v_scale{n}": value_scale, f"v_centre{n}": centre}
+        outputs |= {f"v{n}": values, f"v_scale{n}": value_scale, f"v_centre{n}": centre}
     return outputs
 
 
@@ -53,12 +55,11 @@ def unpack(graph: Graph, sums: str, peak: str) -> str:
     return graph.op("Mul", graph.op("Cast", sums, to=FLOAT), graph.op("Div", peak, 255.0))
 
 
-def _integers(graph: Graph, x: str) -> tuple[str, str, str]:
-    highest, lowest = graph.op("ReduceMax", x, [1]), graph.op("ReduceMin", x, [1])
+def _integers(graph: Graph, x: str, heads: int) -> tuple[str, str, str]:
+    """As positions by sources by heads by features; and each source's scales and centres."""
+    highest, lowest = (graph.op(extreme, x, [0], keepdims=0) for extreme in ("ReduceMax", "ReduceMin"))
     centre = graph.op("Div", graph.op("Add", highest, lowest), 2.0)
     scale = graph.op("Div", graph.op("Max", graph.op("Sub", highest, centre), 1e-12), _LEVELS)
-    return (
-        graph.op("QuantizeLinear", graph.op("Div", graph.op("Sub", x, centre), scale), 1.0, np.int8(0)),
-        scale,
-        centre,
-    )
+    integers = graph.op("QuantizeLinear", graph.op("Div", graph.op("Sub", x, centre), scale), 1.0, np.int8(0))
+    by_head = graph.op("Reshape", integers, [0, 0, heads, -1])
+    return by_head, graph.op("Unsqueeze", scale, [1]), graph.op("Unsqueeze", centre, [1])

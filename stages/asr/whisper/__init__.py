@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from msgspec.structs import replace
 
 from cascade import Audio, CascadeError, Hypothesis, Model, SegmentStage, Text, models
-from cascade.context import available_threads
 from cascade.devices import pick_device
 from cascade.interface import Device, Positive
 from cascade.records import WRITTEN
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from .recogniser import Passage, Recogniser
 
 _LONGEST = 30.0  # seconds that Whisper hears at once
-_UNDER_WAY, _GPU_BATCH = 16, 32  # windows
 
 
 class Whisper(SegmentStage[Audio, Text]):
@@ -43,6 +41,7 @@ class Whisper(SegmentStage[Audio, Text]):
     glossary: Annotated[Path | None, "Names and terms to spell as listed."] = None
     device: Device = "auto"
 
+    shard = 24
     concurrent = True
 
     def describe(self, given: Header, output: Header) -> Header:
@@ -50,10 +49,6 @@ class Whisper(SegmentStage[Audio, Text]):
         if self.task == "transcribe":
             return replace(output, form=WRITTEN)
         return replace(output, form=WRITTEN, language=None if self.model.pending else self._target)
-
-    def shard_size(self) -> int:
-        """A core decodes a shard's windows together. With Whisper small, each takes about 50 MB."""
-        return min(max(2, _UNDER_WAY // available_threads()), 8) if pick_device(self.device) == "cpu" else _GPU_BATCH
 
     def load(self) -> None:
         from .vocabulary import Vocabulary
@@ -71,10 +66,12 @@ class Whisper(SegmentStage[Audio, Text]):
 
     def process_batch(self, segments: Sequence[Audio]) -> list[list[Text]]:
         windows = self.context.map(self._windows, segments)
-        spoken = [window for found in windows for window in found if window.speech]
+        # A batch is decoded until its longest text ends, so windows with about as much speech go together.
+        waiting = sorted((window for found in windows for window in found if window.speech), key=_speech, reverse=True)
         texts: dict[Audio, list[Text]] = {}
-        most = _UNDER_WAY if self._device == "cpu" else _GPU_BATCH  # so that memory stays flat for a whole recording
-        for batch in batch_by_count(spoken, most):
+        while waiting:
+            count = len(batch_by_count(waiting, self._recogniser.batch_size())[0])
+            batch, waiting = sorted(waiting[:count], key=lambda w: (w.path, w.start or 0)), waiting[count:]
             for window, passages in zip(batch, self._transcribe(batch), strict=True):
                 texts[window] = list(self._texts(window, passages))
         return [[text for window in found for text in texts.get(window) or [self._text(window)]] for found in windows]
@@ -150,3 +147,7 @@ class Whisper(SegmentStage[Audio, Text]):
 
     def _text(self, window: Audio) -> Text:
         return window.to(Text, language=self._target or window.language)
+
+
+def _speech(window: Audio) -> float:
+    return sum(end - start for start, end in window.speech or ())

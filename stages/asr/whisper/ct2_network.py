@@ -51,6 +51,9 @@ class Ct2Network:
         self._vocabulary, self._beam, self._nbest = vocabulary, max(beam, nbest), nbest
         self._context, self._gpu = context, GpuBatches(64) if device == "cuda" else None
 
+    def batch_size(self) -> int:
+        return 32 if self._gpu else 4 * self._context.share
+
     def encode(self, clips: Sequence[Clip], thorough: bool = False) -> list[Array]:
         def run(mels: Sequence[Array]) -> list[Array]:
             return list(np.array(self._model.encode(_stacked(mels), to_cpu=True)))

@@ -44,7 +44,8 @@ class _Part(Graph):
 
     def add_feed_forward(self, x: str, layer: str) -> str:
         up, bias = self.layer(f"{layer}.fc1")
-        inner = self.op("com.microsoft.BiasGelu", self.linear(self.norm(x, f"{layer}.final_layer_norm"), up), bias)
+        # An Add would be fused with the Gelu, into an operator that is slower than the two.
+        inner = self.op("Gelu", self.op("Sub", self.linear(self.norm(x, f"{layer}.final_layer_norm"), up), -bias))
         return self.add(x, self.dense(inner, self.layer(f"{layer}.fc2"), _GELU_LOWEST))
 
     def queries(self, attention: str) -> Layer:
@@ -65,9 +66,8 @@ class _Encoder(_Part):
             layer = f"encoder.layers.{n}"
             x = self.add_feed_forward(self.add(x, self.attend(x, f"{layer}.self_attn", key_bias)), layer)
         names = [f"decoder.layers.{n}.encoder_attn" for n in range(self.checkpoint.decoder_layers)]
-        matrices = (self.matrix(f"{name}.{part}_proj") for name in names for part in "kv")
-        projected = self.products(self.norm(x, "encoder.layer_norm"), *matrices)
-        self.save(path, packed.pack(self, projected, self.heads, self.head_width))
+        matrices = [self.matrix(f"{name}.{part}_proj") for name in names for part in "kv"]
+        self.save(path, packed.pack(self, self.norm(x, "encoder.layer_norm"), matrices, self.heads))
 
     def attend(self, x: str, name: str, key_bias: str) -> str:
         """The fused operator is slow with a bias on its scores, so the bias rides in one more column of each head."""

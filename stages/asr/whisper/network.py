@@ -63,6 +63,9 @@ class Decoding:
 
 
 class Network(Protocol):
+    def batch_size(self) -> int:
+        """How many clips it is best given at a time."""
+
     def encode(self, clips: Sequence[Clip], thorough: bool = False) -> list[Any]:
         """The encoder's output for each clip; if `thorough`, with no short cuts."""
 

@@ -24,6 +24,7 @@ from .search import TextSearch
 from .steps import Decoder, Encoded, Steps
 from .vocabulary import Vocabulary
 
+_UNDER_WAY = 400_000_000  # bytes of encoded clips, for all cores; decoding them takes as much again
 _REACH = 0.1  # seconds on each side of speech that count as speech
 _PAUSE_STRIDE = 2  # one frame in so many is computed in a pause
 _DENSE_PADDING = 30  # frames after the end of the sound that are all computed
@@ -36,7 +37,7 @@ class OnnxNetwork:
     ) -> None:
         """`threads` is how many cores work on each clip."""
         self._checkpoint, self._vocabulary, self._context = Checkpoint(model), vocabulary, context
-        folder = models.converted(model, "whisper-onnx-5", partial(write_graphs, self._checkpoint))
+        folder = models.converted(model, "whisper-onnx-6", partial(write_graphs, self._checkpoint))
         self._encoder = open_session(folder / "encoder.onnx", threads)
         self._decoder = Decoder(open_session(folder / "decoder.onnx", threads, small_steps=True), self._checkpoint)
         self._width, self._nbest = max(beam, nbest), nbest
@@ -44,6 +45,10 @@ class OnnxNetwork:
         self._any, self._text, self._first = masks = np.zeros((3, self._checkpoint.tokens - TIME_TOKENS), np.float32)
         masks[1:, [token for token in self._checkpoint.suppressed if token < vocabulary.end]] = MASKED
         masks[1:, vocabulary.end + 1 :] = masks[2, [vocabulary.blank, vocabulary.end]] = MASKED
+
+    def batch_size(self) -> int:
+        each = 2 * self._checkpoint.decoder_layers * self._checkpoint.width * FRAMES
+        return self._context.share * min(max(2, _UNDER_WAY // (each * self._context.threads)), SLOTS)
 
     def encode(self, clips: Sequence[Clip], thorough: bool = False) -> list[Encoded]:
         return self._context.map(
@@ -54,7 +59,7 @@ class OnnxNetwork:
         only_languages = np.full_like(self._any, MASKED)
         only_languages[tags := list(self._vocabulary.languages.values())] = 0
         found = [
-            Steps(self._decoder, batch, 1, 1).run([[self._vocabulary.start]] * len(batch), only_languages)[:, tags]
+            Steps(self._decoder, batch).run([[self._vocabulary.start]] * len(batch), only_languages)[:, tags]
             for batch in batch_by_count([encoded, *map(encoded.during, spans)], SLOTS)
         ]
         return np.asarray(np.exp(np.concatenate(found)))
@@ -76,8 +81,7 @@ class OnnxNetwork:
 
     def _decode(self, requests: Sequence[Request]) -> list[list[Decoding]]:
         vocabulary, first = self._vocabulary, requests[0]
-        limit = len(first.opening) + len(first.prefix) + max(request.limit for request in requests)
-        steps = Steps(self._decoder, [request.encoded for request in requests], self._width, limit)
+        steps = Steps(self._decoder, [request.encoded for request in requests], self._width)
         split = first.opening.index(vocabulary.start) + 1
         silent = np.exp(steps.run([r.opening[:split] for r in requests], self._any)[:, vocabulary.no_speech]).tolist()
         mask = self._text if first.prefix else self._first

@@ -38,6 +38,7 @@ class Recogniser:
         self._network, self._vocabulary, self._target = network, vocabulary, target
         self._task = "translate" if target else "transcribe"
         self._names = Names(terms) if terms else None
+        self.batch_size = network.batch_size
         self.detector = LanguageDetector(network, list(vocabulary.languages))
 
     def transcribe(self, clips: Sequence[Clip]) -> list[list[Passage]]:

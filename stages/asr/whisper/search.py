@@ -22,7 +22,7 @@ class TextSearch:
     def __init__(self, request: Request, width: int, nbest: int, end: int) -> None:
         self._request, self._width, self._nbest, self._end = request, width, nbest, end
         # The search is not told of the end: one that stops early scores well, and must not push out those that go on.
-        self._search = Search(width, -1, self._margin)
+        self._search = Search(width, -1, _narrow if nbest == 1 else _wide)
         self._live, self._finished = list[Beam](), list[Beam]()
         self._attention: dict[tuple[int, int], Array] = {}  # by step and row
 
@@ -44,11 +44,6 @@ class TextSearch:
         """The best hypotheses. If none has ended, they come without their end."""
         return [self._timed(beam, no_speech) for beam in (self._finished or self._live)[: self._nbest]]
 
-    def _margin(self, behind: int) -> float:
-        if self._nbest > 1:
-            return 30.0  # alternatives that are asked for must be kept, however unlikely
-        return _MARGIN if behind <= _PATIENCE else -1
-
     def _timed(self, beam: Beam, no_speech: float) -> Decoding:
         frames, prefix = self._request.encoded.frames, self._request.prefix
         audible = max(1, int(np.searchsorted(frames, self._request.clip.seconds * FRAME_RATE)))
@@ -58,6 +53,14 @@ class TextSearch:
         probabilities = [1.0] * len(prefix) + np.exp(beam.log_probabilities).tolist()
         finished = beam.tokens[-1] == self._end
         return Decoding([*prefix, *beam.tokens[:-1]], beam.score, finished, no_speech, probabilities, times)
+
+
+def _narrow(behind: int) -> float:
+    return _MARGIN if behind <= _PATIENCE else -1
+
+
+def _wide(behind: int) -> float:
+    return 30.0  # alternatives that are asked for must be kept, however unlikely
 
 
 def _mean(beam: Beam) -> float:

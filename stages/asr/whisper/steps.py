@@ -37,11 +37,11 @@ class Decoder:
 class Steps:
     """The decoder partway through its texts. It starts with a row for each clip."""
 
-    def __init__(self, decoder: Decoder, clips: Sequence[Encoded], width: int, limit: int) -> None:
-        """A clip may come to have `width` rows, and a row `limit` tokens."""
-        self._session, model = decoder.session, decoder.checkpoint
+    def __init__(self, decoder: Decoder, clips: Sequence[Encoded], width: int = 1) -> None:
+        """A clip may come to have `width` rows."""
+        self._session, self._slots, model = decoder.session, np.arange(len(clips)), decoder.checkpoint
         shape = (width * len(clips), model.heads, model.width // model.heads)
-        self._history, self._slots = History(decoder.memory, model.decoder_layers, shape, limit), np.arange(len(clips))
+        self._history = History(decoder.memory, model.decoder_layers, *shape)
         filled = [clips[slot % len(clips)] for slot in range(SLOTS)]  # no row listens to the copies
         self._heard = {f"bias.{slot}": clip.bias for slot, clip in enumerate(filled)}
         for name, array in clips[0].heard.items():

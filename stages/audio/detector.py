@@ -1,22 +1,16 @@
 """Finds speech with the Silero detector, and groups it into windows that a recogniser can take."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from importlib.util import find_spec
 from itertools import pairwise
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from cascade.audio import RATE, Samples
 
-from ..runtime.session import open_session
+from .silero import CONTEXT, FRAME, session
 
 Span = tuple[float, float]
 
-FRAME = 512  # samples for each probability
-_CONTEXT = 64
 _STEP = FRAME / RATE
 _BLOCK = 128 * FRAME
 _SHORTEST_PAUSE = 0.12
@@ -30,17 +24,15 @@ class Detector:
 
     def __init__(self) -> None:
         self._state = dict.fromkeys("hc", np.zeros((1, 1, 128), np.float32))
-        self._context = np.zeros(_CONTEXT, np.float32)
+        self._context = np.zeros(CONTEXT, np.float32)
 
     def __call__(self, samples: Samples) -> Samples:
         if not len(samples):
             return np.empty(0, np.float32)
         joined = np.concatenate([self._context, samples], dtype=np.float32)
-        self._context = joined[-_CONTEXT:]
-        frames = np.lib.stride_tricks.sliding_window_view(joined, _CONTEXT + FRAME)[::FRAME]
-        probabilities, self._state["h"], self._state["c"] = _session().run(
-            None, {"input": frames.copy(), **self._state}
-        )
+        self._context = joined[-CONTEXT:]
+        frames = np.lib.stride_tricks.sliding_window_view(joined, CONTEXT + FRAME)[::FRAME]
+        probabilities, self._state["h"], self._state["c"] = session().run(None, {"input": frames.copy(), **self._state})
         return np.ravel(probabilities)
 
 
@@ -107,11 +99,3 @@ def _reblock(blocks: Iterable[Samples]) -> Iterator[Samples]:
             waiting = waiting[_BLOCK:]
     if len(waiting):
         yield waiting
-
-
-@cache
-def _session() -> Any:
-    # faster-whisper ships the model. Importing it would take longer than searching ten minutes of audio.
-    package = find_spec("faster_whisper")
-    assert package and package.origin
-    return open_session(Path(package.origin).parent / "assets" / "silero_vad_v6.onnx")

@@ -144,7 +144,7 @@ def converted(name: str, variant: str, convert: Callable[[Path], None]) -> Path:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"):
             if not _is_whole(folder):
-                log.info("Preparing %s, once", name)
+                log.info("Preparing %s, once", Path(name).stem if Path(name).is_file() else name)
                 with atomic(folder) as partial:
                     partial.mkdir()
                     convert(partial)

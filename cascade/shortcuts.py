@@ -96,7 +96,7 @@ def _ending(text: str, destination: Destination | None) -> tuple[str, dict[str, 
         return "speak", {"speak": {"stage": "speak", "input": f"${text}"}}
     if format and format.name != "jsonl" and "subtitles" in format.writes:
         # Where there is no time to read the best translation, `subtitles` may take a shorter one.
-        return "subtitles", {"mt.nbest": 4, "mt.reading_speed": 25} if text == "mt" else {}
+        return "subtitles", {"mt.nbest": 3, "mt.reading_speed": 25} if text == "mt" else {}
     return text, {}
 
 

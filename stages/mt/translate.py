@@ -133,7 +133,7 @@ class Translate(SegmentStage[Text, Text]):
             # The first leg of a pivot puts the final translations in, and the second keeps them.
             terms = [(required if pivoted else text, required) for text, required in wanted if required]
             decoder = Decoder(direction, self.device, self.context)
-            self._translators[direction, pivoted] = Translator(decoder, terms, self.beam)
+            self._translators[direction, pivoted] = Translator(decoder, terms, self.beam, bool(self.reading_speed))
         return self._translators[direction, pivoted]
 
     def _route(self, language: str | None) -> tuple[Direction, ...]:

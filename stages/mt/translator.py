@@ -25,8 +25,11 @@ _RETRY_BEAM = 4
 class Translator:
     """Each sentence gets a plain try, then one with placeholders and a wider beam, and is then cut in two."""
 
-    def __init__(self, decoder: Decoder, terms: Iterable[tuple[str, str]] = (), beam: int = 4) -> None:
-        self.decoder, self.beam = decoder, beam
+    def __init__(
+        self, decoder: Decoder, terms: Iterable[tuple[str, str]] = (), beam: int = 4, narrow_lists: bool = False
+    ) -> None:
+        """With `narrow_lists`, the search for an n-best list is only as wide as the list."""
+        self.decoder, self.beam, self._narrow_lists = decoder, beam, narrow_lists
         self.source, self.target = decoder.direction.source, decoder.direction.target
         self.protector = Protector(decoder.direction, decoder.source.knows, terms)
 
@@ -108,7 +111,7 @@ class Translator:
                 s: self.protector.mask(_unshout(s), strict, numbers.get(s, ())) for s in sentences if s not in found
             }
             masks = {s: masked for s, masked in masks.items() if self.decoder.size(masked.text) <= _MAX_PIECES}
-            beam = max(self.beam, nbest, _RETRY_BEAM if strict else 1)
+            beam = max(1 if nbest > 1 and self._narrow_lists else self.beam, nbest, _RETRY_BEAM if strict else 1)
             request = Request(beam, prune=nbest == 1 and not strict, unknown=not strict)
             beams = self.decoder.translate([masked.text for masked in masks.values()], request)
             for (sentence, masked), candidates in zip(masks.items(), beams, strict=True):

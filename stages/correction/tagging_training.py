@@ -18,7 +18,7 @@ from cascade.files import remove
 from ..training.budget import Budget
 from ..training.loop import Task, fit, seed_torch
 from ..training.pretrained import IGNORE
-from ..training.tagger import Scores, Tagger
+from ..training.tagger import Regime, Scores, Tagger
 from ..training.tagger_training import Tagged, train_tagger
 from .candidates import Candidates, gather
 from .corpus import Corpus
@@ -53,9 +53,8 @@ def train(corpus: Corpus, encoder: str, operations: Sequence[str], epochs: int, 
         labels = {edit: label for label, edit in enumerate(tags.edits)}
         training, development = ([_tagged(e, labels) for e in part] for part in (examples, corpus.development))
         sizes, place = [len(labels) + 1], folder / "encoder"
-        train_tagger(
-            encoder, sizes, training, development, place, budget.part(0.9, "encoder"), epochs=epochs, batch_size=512
-        )
+        regime = Regime(epochs=epochs, batch_size=512)
+        train_tagger(encoder, sizes, training, development, place, budget.part(0.9, "encoder"), regime)
         tagger.encoder = Tagger(place, budget.context, budget.device)
     odds, trusts = tagger.log_odds(held, candidates), _TRUSTS if tagger.encoder else [0.0]
     trials = {trust: fit_threshold(corpus.development, choose(candidates, *odds, trust, len(held))) for trust in trusts}

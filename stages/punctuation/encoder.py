@@ -1,6 +1,7 @@
 """The neural model: a fine-tuned encoder with one output layer for each field of a label."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,12 @@ from cascade.marks import Inventory, fold
 from cascade.models import fetch
 
 from ..training.budget import Budget
-from ..training.tagger import Scores, Tagger
+from ..training.tagger import Regime, Scores, Tagger
 from .casing import Lexicon
 from .corpus import Passage
 from .decoder import CHOICES, Step
 
-_EPOCHS = 3
-_SMALL_CORPUS = 100_000  # words; a smaller one gets more epochs and smaller batches
+_SMALL_CORPUS = 100_000  # words; a smaller one gets twice the epochs, in smaller batches
 _FREQUENT = 50
 
 
@@ -60,7 +60,9 @@ def train_encoder(
         labels = [[choices.index(c) if c in choices else IGNORE for c in column] for choices, column in columns]
         return Tagged(_respell(passage.words, spellings), labels)
 
-    small = sum(len(passage.words) for passage in training) < _SMALL_CORPUS
+    regime = _regime(configuration(encoder, ENCODERS).num_hidden_layers)
+    if sum(len(passage.words) for passage in training) < _SMALL_CORPUS:
+        regime = replace(regime, epochs=2 * regime.epochs, batch_size=512)
     train_tagger(
         encoder,
         [len(choices) for choices in CHOICES.values()],
@@ -68,10 +70,15 @@ def train_encoder(
         list(map(tagged, development)),
         folder,
         budget,
-        epochs=2 * _EPOCHS if small else _EPOCHS,
-        frozen=configuration(encoder, ENCODERS).num_hidden_layers // 3,
-        batch_size=512 if small else 1024,
+        regime,
     )
+
+
+def _regime(layers: int) -> Regime:
+    """What two cores can do in an hour with 800,000 words. A large encoder loses its top third, for speed."""
+    if layers < 24:
+        return Regime(epochs=3, frozen=layers // 3)
+    return Regime(epochs=2, layers=2 * layers // 3, frozen=layers // 6, rate=6e-5, batch_size=2048, masked=0.06)
 
 
 class EncoderScorer:

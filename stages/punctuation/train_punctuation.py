@@ -18,7 +18,7 @@ from .tuning import tune_bonus
 
 log = logging.getLogger(__name__)
 
-ENGLISH = "FacebookAI/roberta-base"
+ENGLISH = "FacebookAI/roberta-large"
 MULTILINGUAL = "FacebookAI/xlm-roberta-base"
 _HELD_OUT = 30  # passages, at most
 _TUNING_SECONDS = 15
@@ -34,8 +34,8 @@ class TrainPunctuation(TrainingStage[Text]):
         Literal["auto", "encoder", "ngram"],
         "An encoder is far better and needs the train extra; n-grams train in seconds and need the lm extra.",
     ] = "auto"
-    model: Annotated[Model | None, "The encoder to start from: RoBERTa for English, otherwise XLM-R."] = None
-    minutes: Minutes = 45
+    model: Annotated[Model | None, "The encoder to start from: RoBERTa-large for English, else XLM-R."] = None
+    minutes: Minutes = 55
     seed: Seed = 0
     device: Device = "auto"
 

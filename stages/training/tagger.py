@@ -1,6 +1,7 @@
 """Runs a trained word tagger without PyTorch: its encoder in CTranslate2, its output layers in NumPy."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import ctranslate2
@@ -16,6 +17,18 @@ from ..runtime.graph import log_softmax
 from .windows import Window, Windows
 
 Scores = NDArray[np.float32]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Regime:
+    """How a tagger's encoder is fine-tuned."""
+
+    epochs: int = 4
+    layers: int | None = None  # keeps only so many of the lowest
+    frozen: int = 0  # the lowest layers, which are not trained
+    rate: float | None = None
+    batch_size: int = 1024  # pieces
+    masked: float = 0.0  # the share of pieces that are hidden anew in each epoch
 
 
 class Tagger:

@@ -17,6 +17,7 @@ from .budget import Budget
 from .encoder_export import ENCODERS, encoder_layers, export_encoder
 from .loop import Task, fit, seed_torch
 from .pretrained import IGNORE
+from .tagger import Regime
 from .windows import MARGIN, WIDTH, Window, Windows
 
 
@@ -37,22 +38,14 @@ def train_tagger(
     development: Sequence[Tagged],
     folder: Path,
     budget: Budget,
-    *,
-    epochs: int = 4,
-    rate: float | None = None,
-    layers: int | None = None,
-    frozen: int = 0,
-    batch_size: int = 1024,
+    regime: Regime,
 ) -> None:
-    """Train heads with `sizes` labels each, and fill `folder` for `Tagger`.
-
-    `layers` keeps only that many of the encoder's layers, and the lowest `frozen` of them are not trained.
-    """
+    """Train heads with `sizes` labels each, and fill `folder` for `Tagger`."""
     seed_torch(budget)
-    changes = {"num_hidden_layers": layers} if layers else {}
+    changes = {"num_hidden_layers": regime.layers} if regime.layers else {}
     body = pretrained.load(transformers.AutoModel, encoder, ENCODERS, **changes)
     # Words that training never sees stay comparable with those it does, and steps are much quicker.
-    for part in (body.embeddings, *encoder_layers(body)[:frozen]):
+    for part in (body.embeddings, *encoder_layers(body)[: regime.frozen]):
         part.requires_grad_(False)
     # A word is known by its first and last pieces, and by the piece that follows.
     head = torch.nn.Linear(3 * body.config.hidden_size, sum(sizes))
@@ -64,7 +57,7 @@ def train_tagger(
 
     def examples(random: Random) -> list[_Example]:
         cuts = (windows.cut(n, text, 0, random.randint(MARGIN, WIDTH)) for n, text in enumerate(pieces))
-        return [(window, training[window.text]) for cut in cuts for window in cut]
+        return [(windows.mask(window, regime.masked, random), training[window.text]) for cut in cuts for window in cut]
 
     held = enumerate(windows.pieces([text.words for text in development]))
     task = Task(
@@ -73,10 +66,10 @@ def train_tagger(
         development=[(window, development[n]) for n, text in held for window in windows.cut(n, text)],
         size=lambda example: len(example[0].ids),
         loss=lambda batch: _loss(body, head, sizes, batch),
-        batch_size=batch_size,
-        rate=rate or 0.08 / body.config.hidden_size,  # narrower encoders bear higher rates
+        batch_size=regime.batch_size,
+        rate=regime.rate or 0.08 / body.config.hidden_size,  # narrower encoders bear higher rates
         rates=(("head", 1e-3),),
-        epochs=epochs,
+        epochs=regime.epochs,
     )
     fit(task, budget.part(0.96))
     export_encoder(body, folder)

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
@@ -31,6 +32,7 @@ class Windows:
         self.tokenizer.no_truncation()
         self.tokenizer.encode_special_tokens = True  # "[SEP]" in a text is text
         self.opening, self.closing = self.tokenizer.encode("").ids
+        self.blank = self.tokenizer.token_to_id("<mask>") or self.tokenizer.token_to_id("[MASK]")
 
     def pieces(self, texts: Sequence[Sequence[str]]) -> list[list[list[int]]]:
         """The piece ids of each word of each text."""
@@ -53,3 +55,10 @@ class Windows:
             ids = [self.opening, *(id for word in pieces[left:right] for id in word), self.closing]
             yield Window(text, start, ids, [1 + offset - offsets[left] for offset in offsets[start : end + 1]])
             start, width = end, WIDTH
+
+    def mask(self, window: Window, share: float, random: Random) -> Window:
+        """The window with about this share of its pieces hidden, as they were in pretraining."""
+        if not share or self.blank is None:
+            return window
+        pieces = (self.blank if random.random() < share else id for id in window.ids[1:-1])
+        return window._replace(ids=[self.opening, *pieces, self.closing])

@@ -1,3 +1,5 @@
+from random import Random
+
 import ctranslate2
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from cascade.context import Context
 from cascade.models import fetch
 from cascade_stages.training.budget import Budget
 from cascade_stages.training.encoder_export import export_encoder
-from cascade_stages.training.tagger import Tagger
+from cascade_stages.training.tagger import Regime, Tagger
 from cascade_stages.training.tagger_training import Tagged, train_tagger
 from cascade_stages.training.windows import WIDTH, Windows
 
@@ -30,10 +32,17 @@ def test_windows_tag_every_word_once(windows, lengths, margin, first):
     assert all(len(window.ids) <= WIDTH + 2 for window in cut)
 
 
+def test_masking_hides_pieces_and_keeps_their_places(windows):
+    (window,) = windows.cut(0, [[7]] * 100)
+    masked = windows.mask(window, 0.2, Random(0))
+    assert (masked.bounds, masked.ids[0], masked.ids[-1]) == (window.bounds, window.ids[0], window.ids[-1])
+    assert 10 < masked.ids.count(windows.tokenizer.token_to_id("[MASK]")) == 100 - masked.ids.count(7) < 30
+
+
 def test_a_tagger_learns_two_heads_and_takes_any_text(tmp_path):
     words = ["the", "cat", "sat", "on", "an", "unbelievably", "soft", "mat"] * 40
     text = Tagged(words, [[int(word == "cat") for word in words], [len(word) % 3 for word in words]])
-    train_tagger(ENCODER, [2, 3], [text], [text], tmp_path, Budget.start(Context(1), 1), layers=1, epochs=12)
+    train_tagger(ENCODER, [2, 3], [text], [text], tmp_path, Budget.start(Context(1), 1), Regime(layers=1, epochs=12))
     long, empty, odd = Tagger(tmp_path, Context(1)).log_probabilities([words * 3, [], ["\u200b", "[SEP]", "x" * 9999]])
     assert [head.argmax(1).tolist() for head in long] == [labels * 3 for labels in text.labels]
     assert empty[1].shape == (0, 3)

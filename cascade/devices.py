@@ -36,8 +36,9 @@ def gpu_state() -> tuple[bool, bool]:
     return (present := _has_gpu()), present and _loads(_CUBLAS)
 
 
-def compute_type(device: str) -> str:
-    return "float16" if device == "cuda" else "int8"
+def compute_type(device: str, t5: bool = False) -> str:
+    """T5 overflows in float16, and loses BLEU in bfloat16."""
+    return "int8" if device == "cpu" else "float32" if t5 else "float16"
 
 
 def _has_gpu() -> bool:

@@ -44,7 +44,7 @@ class Rewriter:
         device = pick_device(device)
         workers = context.threads if device == "cpu" else 1
         self.translator = ctranslate2.Translator(
-            str(folder), device, compute_type=compute_type(device), inter_threads=workers, intra_threads=1
+            str(folder), device, compute_type=compute_type(device, t5=True), inter_threads=workers, intra_threads=1
         )
         # The model's vocabulary is the ids themselves.
         self.pieces = Pieces(folder / "tokenizer.json", int(settings(str(folder), "config.json")["eos_token"]))

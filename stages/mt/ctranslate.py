@@ -7,17 +7,24 @@ import ctranslate2
 
 from cascade.devices import compute_type
 from cascade.errors import CascadeError
+from cascade.models import settings
 
 from .search import MAX_PIECES, Found, Request
+
+
+def is_t5(folder: Path) -> bool:
+    """CTranslate2's folders name no architecture, but only T5's decoder starts on the padding token."""
+    return settings(str(folder), "config.json").get("decoder_start_token") == "<pad>"
 
 
 class CTranslate:
     """As many threads as it has `workers` may use it at once."""
 
     def __init__(self, folder: Path, device: str, workers: int, threads: int) -> None:
+        kind = compute_type(device, t5=is_t5(folder))
         try:
             self.translator = ctranslate2.Translator(
-                str(folder), device, compute_type=compute_type(device), inter_threads=workers, intra_threads=threads
+                str(folder), device, compute_type=kind, inter_threads=workers, intra_threads=threads
             )
         except (RuntimeError, ValueError) as error:
             raise CascadeError(f"CTranslate2 cannot load this model: {error}", folder) from error

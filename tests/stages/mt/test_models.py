@@ -17,6 +17,7 @@ from cascade.context import Context
 from cascade.models import checkpoint
 from cascade_stages.mt import directions
 from cascade_stages.mt.conversion import convert
+from cascade_stages.mt.ctranslate import is_t5
 from cascade_stages.mt.decoder import Decoder
 from cascade_stages.mt.search import Request
 
@@ -190,6 +191,7 @@ def test_t5_scores_as_in_transformers_on_both_runtimes(kind, tmp_path):
     model = transformers.T5ForConditionalGeneration.from_pretrained(folder)
     expected = reference_score(model, tokenizer, "translate English to French: " + source, target)
     convert(str(folder), tmp_path / "ct2")
+    assert is_t5(tmp_path / "ct2")  # which keeps it from float16 on a GPU
     for name in (folder, tmp_path / "ct2"):
         decoder = Decoder(directions.direction(str(name), "en", "fr"), "cpu", Context())
         assert decoder.score([(source, target), ("Yes.", "Oui.")])[0].score == pytest.approx(expected, rel=0.1)

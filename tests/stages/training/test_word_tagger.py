@@ -34,9 +34,9 @@ def test_windows_tag_every_word_once(windows, lengths, margin, first):
 
 def test_masking_hides_pieces_and_keeps_their_places(windows):
     (window,) = windows.cut(0, [[7]] * 100)
-    masked = windows.mask(window, 0.2, Random(0))
+    masked = windows.mask(window, 0.5, Random(0))
     assert (masked.bounds, masked.ids[0], masked.ids[-1]) == (window.bounds, window.ids[0], window.ids[-1])
-    assert 10 < masked.ids.count(windows.tokenizer.token_to_id("[MASK]")) == 100 - masked.ids.count(7) < 30
+    assert 30 < masked.ids.count(windows.tokenizer.token_to_id("[MASK]")) == 100 - masked.ids.count(7) < 70
 
 
 def test_a_tagger_learns_two_heads_and_takes_any_text(tmp_path):

@@ -49,14 +49,14 @@ def model_file(name: str, filename: str, commit: str | None = None) -> Path | No
     """One file of a model, or None if the model has no such file."""
     if Path(name).exists():
         return path if (path := Path(name) / filename).exists() else None
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
     commit = commit or revision(name)
-    if cached := try_to_load_from_cache(name, filename, revision=commit):
-        return Path(cached) if isinstance(cached, str) else None
+    if (cached := _hub_cache(name) / "snapshots" / commit / filename).exists():
+        return cached
     absent = _home(name) / f"{commit[:12]}-absent" / filename
-    if absent.exists():
+    if absent.exists() or (_hub_cache(name) / ".no_exist" / commit / filename).exists():
         return None
+    from huggingface_hub import hf_hub_download
+
     try:
         return Path(hf_hub_download(name, filename, revision=commit))
     except Exception as error:
@@ -216,14 +216,20 @@ def _home(name: str) -> Path:
     return models_folder() / ("local" if Path(name).exists() else name.replace("/", "--"))
 
 
+def _hub_cache(name: str) -> Path:
+    """Looking there directly spares every run the import of the hub's client."""
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}"
+
+
 def _commit(name: str) -> str:
     if name.startswith((".", "/", "~")) or name.count("/") > 1:
         raise MissingModelError(f"model '{name}' does not exist")
-    from huggingface_hub import HfApi, constants
-
-    cached = Path(constants.HF_HUB_CACHE) / f"models--{name.replace('/', '--')}" / "refs" / "main"
-    if cached.exists():
+    if (cached := _hub_cache(name) / "refs" / "main").exists():
         return cached.read_text().strip()
+    from huggingface_hub import HfApi
+
     try:
         return str(HfApi().model_info(name, timeout=30).sha)
     except Exception as error:

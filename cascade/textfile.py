@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import json
 import re
 import unicodedata
 import zlib
@@ -68,7 +67,7 @@ def _blocks(path: Path, language: str | None, longest: int, whole: bool = False)
                 raise CascadeError(f"the line is longer than the limit of {longest:,} characters", path, line)
             block = (block + rest).replace("\r\n" if newline == "\n" else newline, "\n")
             if (nul := block.find("\0")) >= 0:
-                cause = f"has a NUL or bytes that are not {encoding.removesuffix('-sig')}; save it as UTF-8 text"
+                cause = f"has a NUL or bytes that are not {codecs.lookup(encoding).name}; save it as UTF-8 text"
                 raise CascadeError(cause, path, number + block.count("\n", 0, nul))
             if block := block.replace("\ufeff", ""):
                 yield number, unicodedata.normalize("NFC", _BREAKS.sub(" ", block))
@@ -77,23 +76,42 @@ def _blocks(path: Path, language: str | None, longest: int, whole: bool = False)
 
 def _survey(path: Path, language: str | None, whole: bool) -> tuple[str, str]:
     """A file's encoding and line end. This pass keeps nothing, so a file that is too large is refused cheaply."""
-    size = foreign = broken = 0
+    size, encoding = 0, None
     newline = "\r"  # which ends lines only in a file that has no line feeds
     with _opened(path) as file:
-        unicode = json.detect_encoding(file.read(4))
-        file.seek(0)
-        stored = path.stat().st_size
+        stored, number = path.stat().st_size, 1
         while block := file.read(_BLOCK) + file.readline(MAX_LINE):
             if (size := size + len(block)) > max(ANY_EXPANSION_TO, MAX_EXPANSION * stored):
                 raise CascadeError(f"expands past the limit of {MAX_EXPANSION} times its size; unpack it first", path)
             if whole and max(size, stored) > MAX_WHOLE:
                 raise CascadeError("is larger than the limit of 1 GiB for its format; split it", path)
             newline = "\n" if b"\n" in block else newline
-            if unicode == "utf-8" and not block.isascii():
-                foreign += len(block) - len(block.decode("ascii", "ignore"))
-                broken += len(block) - len(block.decode("utf-8", "ignore").encode())
-    # A stray byte in UTF-8 is an error at its line. It must not turn all the other accents into a code page's.
-    return code_page(language) if 2 * broken > foreign else unicode, newline
+            if not encoding and not block.isascii():
+                _refuse_stray_bytes(block, path, number)
+                encoding = _encoding(block, path, language)
+            number += block.count(b"\n")
+    return encoding or "utf_8", newline
+
+
+def _encoding(block: bytes, path: Path, language: str | None) -> str:
+    from charset_normalizer import from_bytes
+
+    # Left to guess among all encodings it misreads short files, and its default threshold refuses untidy ones.
+    encodings = ["utf_8", "utf_16", code_page(language)]
+    block = block[: len(block) & ~1] if b"\0" in block else block  # a block may end in the middle of UTF-16's pair
+    matches = from_bytes(block, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
+    if not matches:
+        raise CascadeError(f"is not text in UTF-8, UTF-16 or {encodings[-1]}", path)
+    return min((name for match in matches for name in match.could_be_from_charset), key=encodings.index)
+
+
+def _refuse_stray_bytes(block: bytes, path: Path, number: int) -> None:
+    """A few bad bytes in UTF-8 would pass for a code page, and that would garble every other accent."""
+    foreign = len(block) - len(block.decode("ascii", "ignore"))
+    stray = len(block) - len(block.decode("utf-8", "ignore").encode())
+    if 0 < 2 * stray <= foreign and b"\0" not in block:
+        line = number + block.decode("utf-8", "as-nul").partition("\0")[0].count("\n")
+        raise CascadeError("has bytes that are not UTF-8, unlike the rest; save it as UTF-8 text", path, line)
 
 
 @contextmanager

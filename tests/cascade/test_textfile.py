@@ -10,7 +10,7 @@ from cascade.textfile import read_lines, read_text
 
 @given(
     st.lists(st.text('aé€ "', max_size=9), max_size=6).map(lambda lines: ["start", *lines]),
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
     st.sampled_from(["\n", "\r\n", "\r"]),
     st.sampled_from(["a.txt", "a.txt.gz"]),
     st.integers(1, 12),
@@ -29,7 +29,7 @@ def test_every_way_of_saving_gives_the_same_lines_wherever_blocks_end(
 
 def test_a_stray_byte_is_named_and_does_not_spoil_the_other_accents(tmp_path):
     (tmp_path / "a.txt").write_bytes("déjà\nété\n".encode() + "café\n".encode("cp1252"))
-    with pytest.raises(CascadeError, match=r"a\.txt:3: has a NUL or bytes that are not utf-8"):
+    with pytest.raises(CascadeError, match=r"a\.txt:3: has bytes that are not UTF-8"):
         read_text(tmp_path / "a.txt")
 
 

@@ -1,7 +1,7 @@
 # The IWSLT English-French study, for `cascade ablate`: what each remedy between recognition and translation is worth.
 # `bleu-asr` starts from a recogniser's text and finds its own sentences; `bleu-manual` starts from the manual
 # transcript without its case and punctuation. Inputs are the IWSLT files as distributed. This takes hours on a
-# processor, and iwslt-small takes minutes.
+# processor, and iwslt-small some 25 minutes on two cores.
 inputs:
   asr:           {kind: text, language: en}                  # 1-best or n-best lists, by talk
   manual:        {kind: text, language: en}                  # tst2010

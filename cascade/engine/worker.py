@@ -59,10 +59,12 @@ class Worker:
         try:
             batch = [unit[0] for unit in units] if isinstance(self.stage, SegmentStage) else units
             outputs = zip(units, self.stage.process_batch(batch), strict=True)
-            done = [encode(self._with_every_row(unit, list(checked(made, self.job.gives)))) for unit, made in outputs]
+            done: list[bytes | Failure] = [
+                encode(self._with_every_row(unit, list(checked(made, self.job.gives)))) for unit, made in outputs
+            ]
             if self.job.needs == "audio":
                 _check_unchanged(segment for unit in units for segment in unit)
-            return [*done]
+            return done
         except UnreadableError as error:
             if len(shard) > 1:
                 return [outcome for unit in shard for outcome in self._run([unit])]

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.graph import Array, Graph
+from ..runtime.graph import GELU_LOWEST, Array, Graph
 
-_GELU_LOWEST = -0.17
 _PARAMETRISED = ("parametrizations.weight.original0", "parametrizations.weight.original1")
 
 
@@ -63,7 +62,7 @@ class _Builder(Graph):
         return x
 
     def convolution(self, x: str, weight: Array, bias: Array, stride: int) -> str:
-        lowest = None if x in self.spreads else _GELU_LOWEST
+        lowest = None if x in self.spreads else GELU_LOWEST
         x, weight = self.balance(x, weight.transpose(0, 2, 1))
         width = weight.shape[1]
         taps = [self.op("Slice", x, [k], [k + 1 - width or 1 << 62], [1], [stride]) for k in range(width)]
@@ -100,7 +99,7 @@ class _Builder(Graph):
     def feed_forward(self, x: str, layer: str) -> str:
         weight, bias = self.pair(f"{layer}.feed_forward.intermediate_dense")
         inner = self.op("com.microsoft.BiasGelu", self.linear(*self.balance(x, weight)), bias)
-        return self.dense(inner, f"{layer}.feed_forward.output_dense", _GELU_LOWEST)
+        return self.dense(inner, f"{layer}.feed_forward.output_dense", GELU_LOWEST)
 
     def dense(self, x: str, name: str, lowest: float | None = None) -> str:
         weight, bias = self.pair(name)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 FLOAT = 1  # ONNX's code for the type
+GELU_LOWEST = -0.17
 
 
 class Graph:

@@ -79,9 +79,8 @@ class History:
             narrow, self._arrays = self._arrays, self._with_room(self.length + _GROWTH)
             for old, wide in zip(narrow, self._arrays, strict=True):
                 wide[:rows, :, :room] = old[:rows]  # NumPy sees that they overlap
-        self._arrays[:, :rows, :, start : self.length] = new.reshape(rows, layers, heads, added, features).swapaxes(
-            0, 1
-        )
+        by_layer = new.reshape(rows, layers, heads, added, features).swapaxes(0, 1)
+        self._arrays[:, :rows, :, start : self.length] = by_layer
 
     def follow(self, parents: Sequence[int]) -> list[int]:
         """Give a row to each hypothesis, from the rows of their parents, so that those in use come first."""

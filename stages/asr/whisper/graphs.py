@@ -10,14 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from ...runtime import packed
-from ...runtime.graph import FLOAT, Array, Graph, quantize
+from ...runtime.graph import FLOAT, GELU_LOWEST, Array, Graph, quantize
 from ...runtime.history import SelfAttention
 from .checkpoint import Checkpoint, Weights
 
 Layer = tuple[Array, Array]  # a weight and its bias
 
 SLOTS = 8  # clips in a step of the decoder
-_GELU_LOWEST = -0.17
 TIME_TOKENS = 1501  # the end of the vocabulary, never asked for: times come from attention
 
 
@@ -46,7 +45,7 @@ class _Part(Graph):
         up, bias = self.layer(f"{layer}.fc1")
         # An Add would be fused with the Gelu, into an operator that is slower than the two.
         inner = self.op("Gelu", self.op("Sub", self.linear(self.norm(x, f"{layer}.final_layer_norm"), up), -bias))
-        return self.add(x, self.dense(inner, self.layer(f"{layer}.fc2"), _GELU_LOWEST))
+        return self.add(x, self.dense(inner, self.layer(f"{layer}.fc2"), GELU_LOWEST))
 
     def queries(self, attention: str) -> Layer:
         weight, bias = self.layer(f"{attention}.q_proj")

@@ -1,4 +1,4 @@
-"""Finds fillers, false starts and stutters. Where words could be meant as they stand, they stay."""
+"""Removes fillers, broken words and repeats. Where words could be meant as they stand, they stay."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,10 +6,10 @@ from dataclasses import replace
 from cascade.records import Word
 
 from . import vocabulary
+from .repeats import LONGEST_REPEAT, repeat, restart
 from .tokens import STOPS, PeeledWord, remove
-from .vocabulary import DETERMINERS, LEADING, LINKS, ONSETS, PARTICLE_VERBS, PREFIXES, PREPOSITIONS, SMALL, SUBJECTS
+from .vocabulary import LEADING, LINKS, ONSETS, PREFIXES, SMALL
 
-_LONGEST_REPEAT = 5  # words
 _LONGEST_FRAGMENT = 5  # letters
 
 
@@ -19,12 +19,12 @@ def fluent(words: Sequence[Word], language: str | None) -> list[Word]:
     if language == "en" and not _reads_as_english(tokens):
         language = None
     tokens = [_without_stammer(token, language) for token in tokens]
-    for find in (_filler, _fragment, _repeat, _restart):
+    for find in (_filler, _fragment, repeat, restart):
         position = 0
         while position < len(tokens):
             if length := find(tokens, position, language):
                 remove(tokens, position, position + length)
-                position = max(0, position - _LONGEST_REPEAT)
+                position = max(0, position - LONGEST_REPEAT)
             else:
                 position += 1
     return [token.as_word() for token in tokens]
@@ -88,77 +88,3 @@ def _is_symbol(tokens: Sequence[PeeledWord], at: int) -> bool:
     previous = tokens[at - 1].key if at else ""
     named = previous in ("plan", "letter", "vitamin", "type", "point", "times", "plus", "minus", "equals")
     return len(tokens[at].key) == 1 and (named or previous.isdigit() or (len(previous) == 1 and previous not in "ai"))
-
-
-def _repeat(tokens: Sequence[PeeledWord], at: int, language: str | None) -> int:
-    """Words that are said again at once."""
-    for length in range(1, _LONGEST_REPEAT + 1):
-        first, second = tokens[at : at + length], tokens[at + length : at + 2 * length]
-        if len(second) < length or first[0].key != second[0].key:
-            continue
-        if [token.key for token in first] != [token.key for token in second] or not first[-1].runs_on:
-            continue
-        inner = [token.after for token in (*first[:-1], *second[:-1])] + [token.before for token in second]
-        if not any(inner) and second[-1].runs_on and _is_stutter(tokens, at, length, language):
-            return length
-    return 0
-
-
-def _restart(tokens: Sequence[PeeledWord], at: int, language: str | None) -> int:
-    """A subject with a shortened verb, which can end no clause, and then that subject anew: "I'm I wasn't"."""
-    subject, _, verb = tokens[at].key.partition("'")
-    if language != "en" or verb not in ("m", "re", "ve", "ll", "d") or tokens[at].after or at + 2 >= len(tokens):
-        return 0
-    following = tokens[at + 1]
-    return int(subject in ("i", "we", "they") and following.key.partition("'")[0] == subject and not following.before)
-
-
-def _is_stutter(tokens: Sequence[PeeledWord], at: int, length: int, language: str | None) -> bool:
-    phrase = [token.key for token in tokens[at : at + length]]
-    again, paused = tokens[at + length], bool(tokens[at + length - 1].after)
-    previous = tokens[at - 1].key if at else ""
-    opens = at == 0 or bool(tokens[at - 1].after) or previous in ("and", "but", "so")
-    leading = LEADING.get(language or "", frozenset())
-    if again.letters[:1].isupper() and again.key.partition("'")[0] != "i" and not paused:  # "the The Who"
-        return False
-    if phrase == ["a"] and _is_spelt(tokens, at):
-        return False
-    if LINKS.intersection(phrase) and not set(phrase) <= leading | LINKS:
-        return phrase[:2] == ["one", "of"] or (len(phrase) > 2 and phrase[1] in SUBJECTS and not paused)
-    if language != "en":
-        return phrase[-1] in leading and (opens or not paused)
-    if phrase[-1] in leading:
-        return length == 1 or phrase[0] in SMALL or not paused
-    end = at + 2 * length
-    if end == len(tokens):
-        return False
-    if tokens[end - 1].after:  # "I know, I know" is meant, and "in, in, in" is not
-        return phrase == [tokens[end].key] and phrase[0] in PREPOSITIONS
-    if length == 1:
-        return _doubled_by_mistake(previous, phrase[0], tokens[end].key, opens, paused)
-    if paused:  # and so is "when I run, I run fast"
-        return set(phrase) <= SMALL | {"think", "wanna", "gonna"} and (opens or phrase[0] in ("that", "as", "if"))
-    return phrase[0] in SMALL or phrase[-1] in SMALL
-
-
-def _is_spelt(tokens: Sequence[PeeledWord], at: int) -> bool:
-    around = tokens[max(0, at - 1) : at + 3]
-    capital = tokens[at].letters == "A" and at > 0 and tokens[at - 1].runs_on  # "vitamin A a day"
-    return capital or any(len(token.key) == 1 and token.key not in "ai" for token in around)
-
-
-def _doubled_by_mistake(previous: str, word: str, following: str, opens: bool, paused: bool) -> bool:
-    """Whether an English word that stands twice has no reading as good grammar."""
-    if word not in SMALL or word in ("had", "do", "does", "did", "not"):
-        return False
-    if paused:  # "what they account for, for example"
-        return opens or (word in PREPOSITIONS and following in DETERMINERS)
-    if word in PREPOSITIONS:
-        return opens or not PARTICLE_VERBS.fullmatch(previous)
-    if word == "that":  # "I assume that that feeling stays" is good
-        return following in SUBJECTS | DETERMINERS | {"that", "are", "were", "have"} or previous in ("", "and", "but")
-    if word in ("it", "you", "this", "there", "so"):  # "when I saw it it was" lacks only a comma
-        return opens or previous in ("that", "think", "know", "mean", "if", "because", "when")
-    if word in ("is", "was"):  # "what it is is"
-        return previous not in ("it", "this", "that", "thing", "problem", "point", "question", "there")
-    return True

@@ -1,6 +1,7 @@
 """Words with their punctuation set apart, and how a sentence closes up when some are taken out."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import msgspec
 
@@ -25,7 +26,7 @@ class PeeledWord:
     def of(word: Word) -> "PeeledWord":
         return PeeledWord(*peel(word.text), word)
 
-    @property
+    @cached_property
     def key(self) -> str:
         return self.letters.lower().replace("’", "'")
 
@@ -35,7 +36,8 @@ class PeeledWord:
         return self.after in _PAUSES
 
     def as_word(self) -> Word:
-        return msgspec.structs.replace(self.word, text=self.before + self.letters + self.after)
+        text = self.before + self.letters + self.after
+        return self.word if text == self.word.text else msgspec.structs.replace(self.word, text=text)
 
 
 def remove(tokens: list[PeeledWord], start: int, end: int) -> None:

@@ -42,12 +42,24 @@ SMALL = (
         " did will would can could should don't didn't can't not his some just so then"
     )
 )
-# These take a preposition of their own, which another may follow: "they moved in in May", "what we referred to to".
-PARTICLE_VERBS = re.compile(
-    "(log|sign|check|mov|com|cam|go|went|get|got|bring|brought|put|turn|tun|giv|gav|tak|took|fill|join|kick|work|live"
-    "|believ|interest|involv|invest|focus|carri|carry|refer|listen|talk|us|need|hav|want|ask|look|pay|paid|pass|zoom"
-    "|harness|return|plug|lock|let|hold|keep|kept|step|walk|break|broke|send|sent|mov|reli|rely|depend)"
-    "(e|s|es|n|ne|d|ed|[a-z]?ed|[a-z]?ing)?|it|them|him|her|us|me|you|forward"
+AUXILIARIES = _words("is are was were be been have has will would can could should don't didn't can't")
+SUBORDINATORS = _words("if when whenever once as because since unless while although whether that")
+RELATIVES = _words("what whatever which who whom where how why")
+# After these a clause may end in the preposition, and the same one follow: "they moved in in May".
+_BEFORE_PARTICLES = {
+    "in on by": "log sign check mov com cam go went get got bring brought put turn tun giv gav tak took fill join kick"
+    " carri carry zoom pass plug lock let hold step walk break broke send sent harness it them him her us me you",
+    "to": "talk listen refer speak spoke us need hav want access forward return",
+    "for at": "look ask pay paid work",
+    "as": "well such",
+}
+# These are said twice on purpose: for emphasis, as a call or a sound, as figures, or by the rules of grammar.
+DOUBLED = _words(
+    "very many much more far long big huge great good bad little small tiny old deep high low hot cold hard real super"
+    " way lots never ever always please no not yes yeah yep okay ok well right now here come go bye night hello hey oh"
+    " ha blah knock chop hush tick bang boom beep choo win had do does did her out up down off over back away again"
+    " zero one two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty sixty seventy"
+    " eighty ninety hundred thousand million billion trillion double dot dash slash plus minus"
 )
 SUBJECTS = _words("i we you he she it they there i'm i've i'll we're we've you're he's she's it's they're that's")
 DETERMINERS = _words("a an the this these those my your our their his its")
@@ -58,6 +70,11 @@ ASIDES = _words("well so yes yeah no okay ok now oh right look actually however 
 ONSETS = _words("com th wh thr tr str sp br gr cr cl pl bl fl sl ch bec beca wha tha thi whe whi peo som abo")
 PREFIXES = _words("non pre post anti semi multi co re de un ex sub mid pro inter bio geo eco neo")
 _NO_WORDS = ONSETS | _words("int res exp dis sta st co re de al")  # though the web is full of them
+
+
+def ends_with_particle(word: str, preposition: str) -> bool:
+    stems = (stem for key, listed in _BEFORE_PARTICLES.items() if preposition in key.split() for stem in listed.split())
+    return any(re.fullmatch(rf"{stem}(e|s|es|n|ne|d|[a-z]?ed|[a-z]?ing)?", word) for stem in stems)
 
 
 def is_filler(word: str, language: str | None) -> bool:

@@ -5,6 +5,7 @@ import click
 import cascade
 from cascade.cli import common
 from cascade.cli.delivery import speaker_options, video_option
+from cascade.models import pool
 
 
 @click.command("translate")
@@ -26,4 +27,5 @@ def command(**arguments: Any) -> None:
     The steps that --set can change are segment, language, asr, disfluencies, speakers, sentences, mt, subtitles and
     speak.
     """
+    pool.expect_one_run()
     common.run_and_report(lambda: cascade.translate(**arguments))

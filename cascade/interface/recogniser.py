@@ -71,6 +71,7 @@ class Recogniser(Backend):
     """
 
     form: ClassVar[Form] = Form()  # how it writes
+    spells_numbers: ClassVar[bool] = False  # now and then, despite its `form`; in English they are put into digits
     extras: ClassVar[tuple[str, ...]] = ()  # of Cascade's, that it needs
     concurrent: ClassVar[bool] = False  # whether several threads may call it at once
 

@@ -12,7 +12,10 @@ from cascade.errors import CascadeError
 
 T = TypeVar("T")
 
-_BUDGET = 1100  # megabytes of weights: the default recogniser and translator fit together
+# In megabytes of weights.
+_FOR_REUSE = 1100  # the default recogniser and translator fit together
+_FOR_ONE_RUN = 400  # the translator stays for the subtitles, and the recogniser has made room for it
+_default = _FOR_REUSE
 
 
 class _Kept(NamedTuple):
@@ -49,6 +52,12 @@ def loaded(files: list[Path], settings: Hashable, load: Callable[[], T]) -> T:
     return cast(T, model)
 
 
+def expect_one_run() -> None:
+    """For a process that will not come back to a step, and so need keep less."""
+    global _default
+    _default = _FOR_ONE_RUN
+
+
 def clear() -> None:
     """Let go of every model. One that a stage still holds lives as long as the stage."""
     with _lock:
@@ -57,7 +66,7 @@ def clear() -> None:
 
 def _budget() -> int:
     """In bytes."""
-    wanted = os.environ.get("CASCADE_MODEL_MEMORY", "").strip() or str(_BUDGET)
+    wanted = os.environ.get("CASCADE_MODEL_MEMORY", "").strip() or str(_default)
     if not wanted.isdecimal():
         raise CascadeError(f"CASCADE_MODEL_MEMORY must be a whole number of megabytes, not '{wanted}'")
     return int(wanted) * 10**6

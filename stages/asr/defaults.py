@@ -5,13 +5,10 @@ from cascade.models.devices import onnx_device, pick_device
 
 WHISPER = Model("openai/whisper-small")
 
-# On unscripted English, Parakeet writes repeats and false starts that Whisper leaves out: see docs/results.
-_BETTER_BY_WHISPER = frozenset({"en"})
-
 
 def default_model(language: str | None, task: str = "transcribe", device: str = "cpu") -> Model:
-    """Parakeet where it is as accurate. But where only Whisper can use a GPU, Whisper is much the faster."""
+    """Parakeet for its languages. But where only Whisper can use a GPU, Whisper is much the faster."""
     from . import parakeet  # whose stage is a subclass of the one that asks here
 
-    suited = task == "transcribe" and language in parakeet.LANGUAGES - _BETTER_BY_WHISPER
+    suited = task == "transcribe" and language in parakeet.LANGUAGES
     return parakeet.DEFAULT if suited and onnx_device(device) == pick_device(device) else WHISPER

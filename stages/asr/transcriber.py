@@ -13,6 +13,7 @@ from cascade.interface.recogniser import Clip, Recogniser, Recognition
 from cascade.text.marks import bare
 
 from ..runtime.batches import batch_by_count
+from ..text.numbers.written import to_written
 from . import guards
 from .names import respelt
 from .recognitions import best_words, clips_of, joined, reworded, shifted, spoken
@@ -40,6 +41,7 @@ class Transcriber:
             found[window] = shifted(recognition, clip.offset)
         if not (self._translating or self._plain):
             self._mend_seams(batch, found)
+            found = {window: self._with_digits(each, window.language) for window, each in found.items()}
         return [(self._with_terms(found[window], window.language), flags[window]) for window in windows]
 
     def complete(self, clip: Clip, prefix: Sequence[str]) -> Hypothesis:
@@ -93,6 +95,12 @@ class Transcriber:
     def _seam(self, earlier: Audio, later: Audio) -> Seam | None:
         seam = seam_between(earlier, later)
         return seam if seam and (seam.may_cut_a_word or self._recogniser.form.punctuated is not False) else None
+
+    def _with_digits(self, recognition: Recognition, language: str | None) -> Recognition:
+        """A translator makes nonsense of "twenty seventeen"."""
+        if language != "en" or not self._recogniser.spells_numbers:
+            return recognition
+        return reworded(recognition, to_written, language)
 
     def _with_terms(self, recognition: Recognition, language: str | None) -> Recognition:
         if not self._terms:

@@ -147,7 +147,7 @@ class Attempts:
         waiting = {each: self._usable(masks[each], beam, search) for each, beam in zip(fitting, lists, strict=True)}
         judged: _Found = {sentence: [] for sentence in masks}
         while turn := [(each, next_one) for each, rest in waiting.items() if (next_one := next(rest, None))]:
-            for (sentence, _), translation in zip(turn, self._judge(turn, earlier), strict=True):
+            for (sentence, _), translation in zip(turn, self._judge(turn, earlier, judged), strict=True):
                 judged[sentence].append(translation)
                 if translation.flags:
                     log.debug("%r for %r: %s", translation.text, sentence.text, ", ".join(translation.flags))
@@ -155,14 +155,15 @@ class Attempts:
                     del waiting[sentence]
         return judged if search.plain else {sentence: _best(each) for sentence, each in judged.items()}
 
-    def _judge(self, turn: list[tuple[Sentence, Translation]], earlier: _Found) -> list[Translation]:
-        """Each with its faults."""
+    def _judge(self, turn: list[tuple[Sentence, Translation]], earlier: _Found, siblings: _Found) -> list[Translation]:
+        """Each with its faults. `siblings` come from the same beam, which is about its source if one of them is."""
         found = self.checks.faults([(sentence, translation.text) for sentence, translation in turn])
         doubted = {}
         for at, (sentence, translation) in enumerate(turn):
             (before, *_) = earlier.get(sentence) or [Translation("")]
-            if Fault.UNRELATED in before.flags or translation.score < _UNSURE * translation.length:
-                doubted[at] = sentence.text, translation.text
+            unsure = Fault.UNRELATED in before.flags or translation.score < _UNSURE * translation.length
+            if unsure and all(each.flags for each in siblings[sentence]):
+                doubted[at] = Candidate(translation.text, translation.score, translation.length)
             overlong = {Fault.UNRELATED, Fault.INVENTED, Fault.CLAUSE} & {*before.flags, *found[at]}
             if not overlong and len(translation.text) + 5 < _SHRUNK * len(before.text):
                 found[at].append(Fault.CLAUSE)

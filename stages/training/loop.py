@@ -43,6 +43,7 @@ class Task(Generic[E]):
     rate: float
     epochs: int
     least_steps: int = 1  # in an epoch: with a small corpus in one batch, the epochs would end before much is learnt
+    shape: Callable[[E], int] = lambda _: 0  # among examples of one size, those of one shape share a batch
     rates: tuple[tuple[str, float], ...] = ()  # other learning rates, by the start of a parameter's name
 
 
@@ -141,7 +142,7 @@ class _Loop(Generic[E]):
             largest = task.batch_size
             if task.least_steps > 1:
                 largest = min(largest, sum(map(task.size, examples)) // task.least_steps)
-            batches = batch_by_size(examples, task.size, largest)
+            batches = batch_by_size(sorted(examples, key=task.shape), task.size, largest)
             random.shuffle(batches)
             while state.batch < len(batches):
                 yield batches[state.batch], (task.epochs - state.epoch) * len(batches) - state.batch

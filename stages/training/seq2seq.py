@@ -50,6 +50,7 @@ def fine_tune(
         examples=examples,
         development=development,
         size=lambda pair: len(pair[0]) + len(pair[1]),
+        shape=lambda pair: len(pair[0]),
         loss=lambda batch: _loss(model, batch),
         batch_size=batch_size,
         least_steps=4,

@@ -53,6 +53,7 @@ class ParakeetRecogniser(ParakeetOptions, Recogniser):
 
     abilities = frozenset({"nbest", "lattice", "prefix", "terms"})
     form = WRITTEN
+    spells_numbers = True
     concurrent = True
 
     @classmethod
@@ -75,7 +76,20 @@ class ParakeetRecogniser(ParakeetOptions, Recogniser):
     def recognise(self, clip: Clip) -> Recognition:
         return self.decode(*self.encode(clip), clip)
 
+    def recognise_batch(self, clips: Sequence[Clip]) -> list[Recognition]:
+        """The longest go first, so that the cores finish together. A short job's only clip gets them all."""
+        self._network.encoder.expect(len(clips))
+        if len(clips) == 1 and not self._network.encoder.packed:
+            return [self.decode(*self.encode(clips[0], self.context.share), clips[0])]
+        order = sorted(range(len(clips)), key=lambda n: clips[n].seconds, reverse=True)
+        found = dict(zip(order, self.context.map(self.recognise, [clips[n] for n in order]), strict=True))
+        return [found[n] for n in range(len(clips))]
+
+    def batch_size(self) -> int:
+        return Recognise.shard
+
     def complete(self, clip: Clip, prefix: Sequence[str]) -> Hypothesis:
+        self._network.encoder.expect(1)
         return self._greedy(*self.encode(clip, self.context.threads), prefix)
 
     def encode(self, clip: Clip, threads: int = 1) -> "tuple[Array, Timeline]":

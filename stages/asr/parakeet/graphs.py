@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
@@ -31,6 +30,8 @@ def write_graphs(name: str, folder: Path, int8: bool) -> None:
 
 
 def _open(path: Path) -> Any:
+    import ml_dtypes  # noqa: F401 (teaches NumPy bfloat16)
+
     try:
         return safe_open(path, "numpy")
     except SafetensorError as error:

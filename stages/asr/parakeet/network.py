@@ -1,7 +1,7 @@
 """Runs a Parakeet TDT model."""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from cascade import models
 from cascade.audio import Samples
 
 from ...runtime.graph import Array
-from ...runtime.session import open_session
+from ...runtime.session import LargeGraph, open_session
 from .graphs import write_graphs
 
 COLUMNS = 8  # of the spectrogram in a frame
@@ -36,22 +36,23 @@ class Network:
         self._blank_penalty = blank_penalty
         convert = partial(write_graphs, name, int8=device == "cpu")
         folder = models.converted(name, f"parakeet-{device}", convert, keep_weights=False)
-        self._session = cache(lambda graph, threads: open_session(folder / graph, threads, device=device))
+        self.encoder = LargeGraph.open(folder / "encoder.onnx", device)
+        self._subsampling = open_session(folder / "subsampling.onnx", device=device)
         self._predictor = open_session(folder / "predictor.onnx", small_steps=True)
         self._joint = open_session(folder / "joint.onnx", small_steps=True)
         at_rest = np.zeros(2 * config["num_decoder_layers"] * config["decoder_hidden_size"], np.float32)
         (self.start,) = self.predict([self.blank], [Prediction(at_rest, at_rest)])
 
     def encode(self, mel: Samples, threads: int = 1) -> Array:
-        """From a spectrogram, frames by features. The encoder is loaded at the first call with so many threads."""
+        """From a spectrogram, frames by features."""
         if not len(mel):
             return np.empty((0, len(self.start.vector)), np.float32)
-        subsampling, pieces = self._session("subsampling.onnx", threads), []
+        pieces = []
         for start in range(0, len(mel), _PIECE):
             lead = min(start, COLUMNS)  # a frame also sees the columns of the one before it
-            (piece,) = subsampling.run(None, {"mel": mel[None, None, start - lead : start + _PIECE]})
+            (piece,) = self._subsampling.run(None, {"mel": mel[None, None, start - lead : start + _PIECE]})
             pieces.append(piece[:, lead // COLUMNS :])
-        encoded: Array = self._session("encoder.onnx", threads).run(None, {"subsampled": np.hstack(pieces)})[0][0]
+        encoded: Array = self.encoder.session(threads).run(None, {"subsampled": np.hstack(pieces)})[0][0]
         return encoded
 
     def predict(self, tokens: Sequence[int], before: Sequence[Prediction]) -> list[Prediction]:

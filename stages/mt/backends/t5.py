@@ -10,7 +10,7 @@ import numpy as np
 from ...runtime.beams import Beam, BeamSearch, run_searches
 from ...runtime.graph import Array
 from ...runtime.history import MASKED, History, Memory
-from ...runtime.session import open_session
+from ...runtime.session import LargeGraph, open_session
 from .search import Request, ScoredPieces
 
 _START, _END, _UNKNOWN = 0, 1, 2
@@ -20,7 +20,7 @@ class OnnxT5:
     """Any number of threads may use it at once."""
 
     def __init__(self, folder: Path, threads: int) -> None:
-        self.encoder = open_session(folder / "encoder.onnx", threads)
+        self.encoder, self._threads = LargeGraph.open(folder / "encoder.onnx"), threads
         self.decoder = open_session(folder / "decoder.onnx", threads, small_steps=True)
         self.embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self.positions = dict(np.load(folder / "positions.npz"))
@@ -61,8 +61,9 @@ class OnnxT5:
             "places": real.cumsum().reshape(ids.shape) - 1,
             "real": np.argwhere(real),
         }
-        outputs = self.encoder.run(None, inputs)
-        names = (output.name for output in self.encoder.get_outputs())
+        self.encoder.expect(1)
+        session = self.encoder.session(self._threads)
+        outputs, names = session.run(None, inputs), (output.name for output in session.get_outputs())
         return dict(zip(names, outputs, strict=True)) | {"padding": padding}
 
     def embed(self, ids: Array) -> Array:

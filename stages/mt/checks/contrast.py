@@ -21,13 +21,14 @@ def likelihoods(backend: Translator, pairs: Sequence[tuple[str, str]]) -> Sequen
     return backend.score([(masked.text, masked.disguise(translation)) for masked, translation in masks])
 
 
-def unrelated(backend: Translator, pairs: Sequence[tuple[str, str]]) -> list[bool]:
-    """Whether each translation is nearly as likely given a sentence that says nothing, and so owes little to its own.
+def unrelated(backend: Translator, translations: Sequence[Candidate]) -> list[bool]:
+    """Whether each is nearly as likely given a sentence that says nothing, and so owes little to its own source.
 
     Lost on casual English, T5 writes a hotel review. Sound translations gain three or four nats a token.
     """
-    if not pairs or backend.source != "en" or "scoring" not in backend.abilities:
-        return [False] * len(pairs)
-    scored = likelihoods(backend, [*pairs, *((_SAYS_NOTHING, translation) for _, translation in pairs)])
-    own, other = scored[: len(pairs)], scored[len(pairs) :]
-    return [a.score - b.score < _LEAST_GAIN * a.length for a, b in zip(own, other, strict=True)]
+    if not translations or backend.source != "en" or "scoring" not in backend.abilities:
+        return [False] * len(translations)
+    blind = likelihoods(backend, [(_SAYS_NOTHING, each.text) for each in translations])
+    return [
+        own.score - other.score < _LEAST_GAIN * other.length for own, other in zip(translations, blind, strict=True)
+    ]

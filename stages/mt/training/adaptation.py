@@ -17,7 +17,7 @@ from cascade.models import checkpoint
 from ...training import pretrained
 from ...training.budget import Budget
 from ...training.loop import seed_torch
-from ...training.seq2seq import Pair, fine_tune, load_seq2seq, usual_rate
+from ...training.seq2seq import Pair, fine_tune, load_seq2seq
 from ..backends.adapters import Adapter
 from ..backends.conversion import convert, convert_to_onnx, has_graphs
 from ..backends.pieces import Pieces, vocabulary
@@ -31,15 +31,16 @@ TextPairs = Sequence[tuple[str, str]]
 _FREQUENT = 10  # sightings of a letter that earn it a piece
 _MAX_PIECES = 256
 _EXPORT_SHARE = 0.1  # of the time
-_ADAPTER_RATE = 10  # times that for all the weights
+_ADAPTER_RATE = 0.008
+_ADAPTER_BATCH = 512  # pieces; a step costs an adapter next to nothing, so it takes more of them
 
 
 @dataclass(frozen=True, kw_only=True)
 class Lesson:
     """What a model is to learn."""
 
-    direction: Direction
-    examples: Callable[[Random], TextPairs]  # those of one epoch
+    directions: Sequence[Direction]  # of one model; several differ only in their prompts
+    examples: Callable[[Random], TextPairs]  # those of one epoch, each source after its prompt
     development: TextPairs
     epochs: int
     formality: bool  # whether sources carry a tag for it
@@ -47,20 +48,20 @@ class Lesson:
 
 def train_adapter(lesson: Lesson, adapter: Adapter, folder: Path, budget: Budget) -> None:
     """If the direction's model is an adapter itself, training goes on from there."""
-    base, start = adapter.checkpoint(), lesson.direction.model
+    base, start = adapter.checkpoint(), lesson.directions[0].model
     model = load_seq2seq(base)
     seed_torch(budget)
     low_rank.attach(model, adapter.rank)
     if Adapter.read(start):
         low_rank.restore(model, start)
-    _train(model, lesson, checkpoint(base), budget, rate=_ADAPTER_RATE * usual_rate(model))
+    _train(model, lesson, checkpoint(base), budget, rate=_ADAPTER_RATE, batch_size=_ADAPTER_BATCH)
     low_rank.save(model, adapter, folder)
     _write_card(lesson, folder)
 
 
 def train_whole_model(lesson: Lesson, texts: Sequence[str], folder: Path, budget: Budget) -> None:
     """`texts` decide which letters the vocabulary needs."""
-    name, work = lesson.direction.model, budget.context.scratch / "checkpoint"
+    name, work = lesson.directions[0].model, budget.context.scratch / "checkpoint"
     model, base, pieces = load_seq2seq(name), checkpoint(name), vocabulary(name)
     shutil.rmtree(work, ignore_errors=True)
     work.mkdir(parents=True)
@@ -83,11 +84,9 @@ def train_whole_model(lesson: Lesson, texts: Sequence[str], folder: Path, budget
     _write_card(lesson, folder)
 
 
-def _train(
-    model: Any, lesson: Lesson, tokenizer: Path, budget: Budget, rate: float | None = None, new_ids: Sequence[int] = ()
-) -> None:
-    """`tokenizer` is the folder that holds it."""
-    direction, ids = lesson.direction, {piece: id for id, piece in enumerate(vocabulary(str(tokenizer)))}
+def _train(model: Any, lesson: Lesson, tokenizer: Path, budget: Budget, **options: Any) -> None:
+    """`tokenizer` is the folder that holds it. The `options` are those of `fine_tune`."""
+    direction, ids = lesson.directions[0], {piece: id for id, piece in enumerate(vocabulary(str(tokenizer)))}
     source, target = Pieces.find(tokenizer, "source"), Pieces.find(tokenizer, "target")
     tag = [direction.source_tag] if direction.source_tag else []
 
@@ -95,20 +94,19 @@ def _train(
         return [ids.get(piece, ids["<unk>"]) for piece in [*pieces, "</s>"]]
 
     def encode(pairs: TextPairs) -> list[Pair]:
-        cut = ((tag + source.encode(direction.prompt + said), target.encode(wanted)) for said, wanted in pairs)
+        cut = ((tag + source.encode(said), target.encode(wanted)) for said, wanted in pairs)
         return [(numbered(said), numbered(wanted)) for said, wanted in cut if max(len(said), len(wanted)) < _MAX_PIECES]
 
     def epoch(random: Random) -> list[Pair]:
         return encode(lesson.examples(random))
 
-    fine_tune(model, epoch, encode(lesson.development), budget, epochs=lesson.epochs, rate=rate, new_ids=new_ids)
+    fine_tune(model, epoch, encode(lesson.development), budget, epochs=lesson.epochs, **options)
 
 
 def _write_card(lesson: Lesson, folder: Path) -> None:
-    direction = lesson.direction
-    # T5 has learnt this pair, and has been forgetting the others.
-    prompts = {"prompts": {f"{direction.source}-{direction.target}": direction.prompt}}
-    known = (prompts if direction.prompt else card(direction.model)) | {"formality": lesson.formality}
+    # T5 has learnt these pairs, and has been forgetting the others.
+    prompts = {f"{way.source}-{way.target}": way.prompt for way in lesson.directions if way.prompt}
+    known = ({"prompts": prompts} if prompts else card(lesson.directions[0].model)) | {"formality": lesson.formality}
     (folder / CARD).write_text(json.dumps(known), encoding="utf-8")
 
 

@@ -1,11 +1,12 @@
 """The `train-mt` stage."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from random import Random
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from cascade import CascadeError, Model, Parallel, Records, Text, TrainingStage
 from cascade.interface import Device, Language, Positive, Share
@@ -33,6 +34,14 @@ log = logging.getLogger(__name__)
 _TAGGED = 0.9  # of the pairs; the rest teach the model to do without
 
 
+class _Course(NamedTuple):
+    """What there is to learn in one direction."""
+
+    way: Direction
+    training: list[SentencePair]
+    held: list[SentencePair]
+
+
 class TrainMt(TrainingStage[Parallel | Text]):
     """Adapt T5 or Marian to a domain, or to a recogniser's output, for `translate`.
 
@@ -55,6 +64,7 @@ class TrainMt(TrainingStage[Parallel | Text]):
     transcripts: Annotated[Records[Text] | None, "A recogniser's output for the same rows."] = None
     errors: Annotated[Records[Text] | None, "A recogniser's output for other speech, whose errors are imitated."] = None
     errors_reference: Annotated[Records[Text] | None, "What was said there, unless `errors` comes with it."] = None
+    asr_share: Annotated[Share, "With both kinds of transcript, the share of sources that are a recogniser's."] = 0.5
     disfluencies: Annotated[Share, "The share of sources that get a filler or a stumble."] = 0
     bare: Annotated[bool, "Take case and punctuation off the source, so that translating restores them."] = False
     general: Annotated[Records[Parallel] | None, "A large corpus, whose pairs most like ours are added."] = None
@@ -81,33 +91,60 @@ class TrainMt(TrainingStage[Parallel | Text]):
 
     def train(self, corpus: Records[Parallel | Text], folder: Path) -> None:
         budget = Budget.start(self.context, self.minutes, self.seed, self.device)
-        given = self._examples(corpus)
-        way = self._direction(corpus, given)
-        adapter, examples = self._adapter(way.model), list(self._usable(given, way))
-        log.info("Training %s-%s on %d of %d pairs", way.source, way.target, len(examples), len(given))
-        if self.formality and len({register(each.target, way.target) for each in examples} - {None}) < 2:
-            raise CascadeError(f"option 'formality' needs both formal and informal {language_name(way.target)} targets")
-        training, held = hold_out(examples, lambda example: example.target, 0.1, 300, self.seed)
-        if self.general is not None:
-            sample = selection.sample(self._general(way), len(training), Random(self.seed))
-            targets = {example.target for example in held}
-            unseen = (example for example in self._general(way) if example.target not in targets)
-            training += selection.select(unseen, sample, training, self.select or len(training))
+        given = self._by_direction(corpus)
+        model = next(iter(given)).model
+        adapter, formality = self._adapter(model), self.formality or bool(card(model).get("formality"))
+        courses = [self._course(way, examples, alone=len(given) == 1) for way, examples in given.items()]
+
+        def pairs(part: Callable[[_Course], list[SentencePair]], random: Random) -> list[tuple[str, str]]:
+            return [pair for each in courses for pair in self._pairs(part(each), each.way, random, formality)]
 
         from .adaptation import Lesson, train_adapter, train_whole_model
 
-        formality = self.formality or bool(card(way.model).get("formality"))
         lesson = Lesson(
-            direction=way,
-            examples=lambda random: self._pairs(training, way, random, formality),
-            development=self._pairs(held, way, Random(self.seed), formality),
+            directions=list(given),
+            examples=lambda random: pairs(lambda course: course.training, random),
+            development=pairs(lambda course: course.held, Random(self.seed)),
             epochs=self.epochs,
             formality=formality,
         )
         if adapter:
             train_adapter(lesson, adapter, folder, budget)
         else:
-            train_whole_model(lesson, [example.source + example.target for example in examples], folder, budget)
+            texts = [example.source + example.target for course in courses for example in course.training]
+            train_whole_model(lesson, texts, folder, budget)
+
+    def _by_direction(self, corpus: Records[Parallel | Text]) -> dict[Direction, list[SentencePair]]:
+        """The pairs, by the language of their file's targets. Only T5 can learn several at once."""
+        if self.to or self.target is not None or self.transcripts is not None:
+            files = [self._examples(corpus)]
+        else:
+            files = list(map(self._examples, corpus.parts))
+        first = self._direction(corpus, files[0])
+        found = {first: files[0]}
+        for examples in files[1:]:
+            language = _target_language(examples) if first.prompt else None
+            way = self._direction(corpus, examples) if language else first
+            found.setdefault(way, []).extend(examples)
+        if len({way.model for way in found}) > 1:
+            raise CascadeError("no one default model translates into all the corpus's languages: set 'model'")
+        return found
+
+    def _course(self, way: Direction, given: list[SentencePair], alone: bool) -> _Course:
+        examples = list(self._usable(given, way))
+        log.info("Training %s-%s on %d of %d pairs", way.source, way.target, len(examples), len(given))
+        if self.formality and len({register(each.target, way.target) for each in examples} - {None}) < 2:
+            raise CascadeError(f"option 'formality' needs both formal and informal {language_name(way.target)} targets")
+        training, held = hold_out(
+            examples, lambda example: example.source if self.formality else example.target, 0.1, 300, self.seed
+        )
+        if self.general is not None and (
+            sample := selection.sample(self._general(way, alone), len(training), Random(self.seed))
+        ):
+            targets = {example.target for example in held}
+            unseen = (example for example in self._general(way, alone) if example.target not in targets)
+            training += selection.select(unseen, sample, training, self.select or len(training))
+        return _Course(way, training, held)
 
     def _adapter(self, model: str) -> Adapter | None:
         """The adapter to train, if it is not to be the whole model."""
@@ -130,8 +167,11 @@ class TrainMt(TrainingStage[Parallel | Text]):
         heard = rows.pair(pairs, rows.by_row(self.transcripts), by_order=by_order, names=("the input", "transcripts"))
         return [SentencePair(pair.source, pair.target, transcript.text) for pair, transcript in heard]
 
-    def _general(self, way: Direction) -> Iterator[SentencePair]:
-        return self._usable((SentencePair(pair.source, pair.target) for pair in self.general or ()), way)
+    def _general(self, way: Direction, alone: bool) -> Iterator[SentencePair]:
+        """The general pairs. Unless this direction is trained `alone`, only the files in its target language."""
+        for pairs in self.general.parts if self.general is not None else ():
+            if alone or _target_language(pairs) == way.target:
+                yield from self._usable((SentencePair(pair.source, pair.target) for pair in pairs), way)
 
     def _usable(self, examples: Iterable[SentencePair], way: Direction) -> Iterator[SentencePair]:
         excluded = {letters(text.text) for text in self.exclude or ()}
@@ -143,7 +183,7 @@ class TrainMt(TrainingStage[Parallel | Text]):
         known, head = card(self.model) if self.model else {}, examples[:200]
         source = corpus.header.language or known.get("source") or written_language(" ".join(e.source for e in head))
         stated = self.to or (self.target.header.language if self.target is not None else None)
-        target = stated or known.get("target") or written_language(" ".join(e.target for e in head))
+        target = stated or known.get("target") or _target_language(examples)
         source = source or "en"
         if not target or target == source:
             raise CascadeError("cannot tell the corpus's two languages: give --from and the option 'to'")
@@ -163,7 +203,7 @@ class TrainMt(TrainingStage[Parallel | Text]):
         self, examples: list[SentencePair], way: Direction, random: Random, formality: bool = False
     ) -> list[tuple[str, str]]:
         """One epoch. With both kinds of transcript, each example gets one of them by chance."""
-        share = {"manual": 0, "asr": 1}.get(self.source or "", 0.5)
+        share = {"manual": 0, "asr": 1}.get(self.source or "", self.asr_share)
         pairs = []
         for source, target, recognised in examples:
             if random.random() < share:
@@ -178,7 +218,7 @@ class TrainMt(TrainingStage[Parallel | Text]):
             if formality and random.random() < _TAGGED:
                 # A target that addresses nobody takes either tag, so that the tag comes to mean nothing else.
                 source = tagged(source, register(target, way.target) or random.choice(("formal", "informal")))
-            pairs.append((source, target))
+            pairs.append((way.prompt + source, target))
         return pairs
 
     @cached_property
@@ -188,3 +228,7 @@ class TrainMt(TrainingStage[Parallel | Text]):
             raise CascadeError("option 'errors' needs 'errors_reference', since it does not come with references")
         matched = paired_rows(self.errors, self.errors_reference)
         return ErrorSampler.learn((bare(heard[0]).split(), bare(said).split()) for heard, said in matched if heard)
+
+
+def _target_language(pairs: Iterable[SentencePair | Parallel]) -> str | None:
+    return written_language(" ".join(pair.target for pair in islice(pairs, 200)))

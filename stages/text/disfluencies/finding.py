@@ -11,6 +11,7 @@ from .tokens import STOPS, PeeledWord, remove
 from .vocabulary import LEADING, LINKS, ONSETS, PREFIXES, SMALL
 
 _LONGEST_FRAGMENT = 5  # letters
+_SURE = 0.6  # the confidence from which a lone letter is taken to be meant
 
 
 def fluent(words: Sequence[Word], language: str | None) -> list[Word]:
@@ -70,6 +71,8 @@ def _fragment(tokens: Sequence[PeeledWord], at: int, language: str | None) -> in
     restarted = following[0].key.startswith(token.key)
     if token.after == "-" and (restarted or language != "en"):
         return int(restarted and following[0].key not in LINKS)  # "Ein- und Ausgang" is whole
+    if language == "en" and _is_stray(tokens, at):
+        return 1
     if language != "en" or not token.key.isascii() or token.key in SMALL or vocabulary.is_english(token.key):
         return 0
     if token.after == "-":
@@ -81,6 +84,17 @@ def _fragment(tokens: Sequence[PeeledWord], at: int, language: str | None) -> in
         small = token.letters.islower() or (opens and token.letters.istitle() and len(token.key) > 1)
         return int(small and token.key not in PREFIXES - {"re", "co"} and not _is_symbol(tokens, at))
     return int(token.letters in ONSETS and (at == 0 or tokens[at - 1].key != "dot"))
+
+
+def _is_stray(tokens: Sequence[PeeledWord], at: int) -> bool:
+    """Whether it is a letter that the recogniser was unsure of, or an article that was changed: "the our case"."""
+    token, following = tokens[at : at + 2]
+    if token.after or following.before or not token.letters.islower():
+        return False
+    if token.key == "the":
+        return following.letters in ("my", "our", "your", "their") and not following.after
+    unsure = token.word.confidence is not None and token.word.confidence < _SURE
+    return unsure and len(token.key) == 1 and token.key not in "aixy" and not _is_symbol(tokens, at)
 
 
 def _is_symbol(tokens: Sequence[PeeledWord], at: int) -> bool:

@@ -150,7 +150,7 @@ def test_a_translation_that_owes_nothing_to_its_source_is_found():
         (source, "Das Zimmer war sehr klein."),
         (source, "Der Ausschuss lehnte den Vorschlag für eine neue Brücke ab."),
     ]
-    assert unrelated(backend, pairs) == [True, False]
+    assert unrelated(backend, likelihoods(backend, pairs)) == [True, False]
 
 
 def test_chinese_is_converted_without_a_model():

@@ -87,3 +87,12 @@ def test_times_and_every_hypothesis_are_kept():
     assert [hypothesis.text for hypothesis in segment.hypotheses] == ["We left.", "He left."]
     assert segment.best.words == (Word("We", 2, 3), Word("left.", 3, 4))
     assert segment.best.scores == {"asr": -1}
+
+
+@pytest.mark.parametrize(
+    ("confidence", "kept"), [(0.3, "Well at best."), (0.9, "Well k at best."), (None, "Well k at best.")]
+)
+def test_a_lone_letter_goes_if_the_recogniser_doubted_it(confidence, kept):
+    heard = Hypothesis("").with_words([Word("Well"), Word("k", confidence=confidence), Word("at"), Word("best.")])
+    [segment] = Disfluencies().process(Text(id="1", language="en", hypotheses=(heard,)))
+    assert segment.text == kept

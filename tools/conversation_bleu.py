@@ -1,9 +1,8 @@
-"""BLEU of `translate` on conversation, talks and news, with plain t5-base and with another model.
+"""BLEU of `translate` on conversation, talks and news, with the default model or another.
 
-    python tools/conversation_bleu.py DATA/text --part development [--model ADAPTER] [SET...]
+    python tools/conversation_bleu.py DATA/text --part development [--model google-t5/t5-base] [SET...]
 
-Without `--model` the second is the default. docs/results/translation.md lists the corpora. Translations are kept in
-the step cache, so the plain model runs once.
+docs/results/translation.md lists the corpora.
 """
 
 from pathlib import Path
@@ -15,7 +14,6 @@ from translation_checks import read, segments
 
 import cascade
 from cascade.disk.textfile import read_text
-from cascade.models.routes import T5
 
 CONVERSATION = ("cocoa-fr", "cocoa-de", "films-fr", "films-de", "diabla-fr")
 
@@ -60,19 +58,15 @@ def corpora(data: Path) -> dict[str, Corpus]:
 @click.option("--part", type=click.Choice(Corpus._fields), required=True)
 @click.option("--model")
 def main(data: Path, sets: tuple[str, ...], part: str, model: str | None) -> None:
-    gains = {}
+    scores = {}
     for name, corpus in corpora(data).items():
-        if sets and name not in sets:
-            continue
-        to, (sources, references) = name[-2:], zip(*getattr(corpus, part), strict=True)
-        scores = []
-        for options in ({"model": T5}, {"model": model} if model else {}):
-            translated = cascade.stage("translate", cascade.texts(sources), language="en", to=to, **options)
-            scores.append(cascade.score("bleu", segments(references, to), translated).score)
-        gains[name] = scores[1] - scores[0]
-        click.echo(f"{name}\t{len(sources)}\t{scores[0]:.2f}\t{scores[1]:.2f}\t{gains[name]:+.2f}")
-    if gains.keys() >= set(CONVERSATION):
-        click.echo(f"mean gain on conversation: {mean(gains[name] for name in CONVERSATION):+.2f}")
+        if not sets or name in sets:
+            to, (sources, references) = name[-2:], zip(*getattr(corpus, part), strict=True)
+            translated = cascade.stage("translate", cascade.texts(sources), language="en", to=to, model=model)
+            scores[name] = cascade.score("bleu", segments(references, to), translated).score
+            click.echo(f"{name}\t{len(sources)} lines\t{scores[name]:.2f}")
+    if scores.keys() >= set(CONVERSATION):
+        click.echo(f"mean on conversation: {mean(scores[name] for name in CONVERSATION):.2f}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Low-rank adapters (Hu et al., 2022): two thin matrices for each linear layer, whose product is added to its weight.
 
-An adapter's folder is a checkpoint that borrows its weights from a base model. They are merged when it is converted.
+An adapter's folder borrows its weights and tokenizer from a base model. The two are merged on conversion.
 """
 
 from pathlib import Path
@@ -52,6 +52,11 @@ def matrices(name: str) -> dict[str, "Array"]:
         return {key: matrix.astype("float32") for key, matrix in load_file(path).items()}
     except SafetensorError as error:
         raise CascadeError(f"is damaged: {error}", path) from error
+
+
+def base_of(name: str) -> str:
+    """The checkpoint that has a model's tokenizer: an adapter's base, or else the model itself."""
+    return adapter.checkpoint() if (adapter := Adapter.read(name)) else name
 
 
 def has_weights(name: str) -> bool:

@@ -13,7 +13,7 @@ from cascade.models.hub import lacks
 from cascade.models.routes import T5
 
 from ..directions import CARD, UnfitModelError, card
-from .adapters import has_weights, weights
+from .adapters import base_of, has_weights, weights
 from .pieces import TOKENIZERS, vocabulary
 
 GRAPHS = "t5-onnx-5"  # a trained folder whose graphs are of another version runs on its CTranslate2 model
@@ -46,7 +46,7 @@ def convert(name: str, folder: Path) -> None:
 
     layout = {"marian": layouts.marian, "m2m_100": layouts.m2m_100}.get(_family(name) or "", layouts.t5)
     with _faults_of(name):
-        pieces = vocabulary(name)  # before the weights, which need not be downloaded if it is wrong
+        pieces = vocabulary(base_of(name))  # before the weights, which need not be downloaded if it is wrong
         save_int8(layout(settings(name, "config.json"), weights(name), pieces), folder)
     _add_tokenizer(name, folder)
     (folder / CARD).write_text(json.dumps(card(name)), encoding="utf-8")
@@ -62,7 +62,7 @@ def convert_to_onnx(name: str, folder: Path) -> None:
     from .t5_graphs import write_graphs
 
     with _faults_of(name):
-        pieces = vocabulary(name)
+        pieces = vocabulary(base_of(name))
         write_graphs(settings(name, "config.json"), weights(name), pieces, folder / GRAPHS)
     _add_tokenizer(name, folder)
 
@@ -77,7 +77,7 @@ def _faults_of(name: str) -> Iterator[None]:
 
 def _add_tokenizer(name: str, folder: Path) -> None:
     for filename in TOKENIZERS:
-        if path := model_file(name, filename):
+        if path := model_file(base_of(name), filename):
             shutil.copyfile(path, folder / filename)
 
 

@@ -47,11 +47,11 @@ class Decoder:
         self._start = [direction.target_tag] if direction.target_tag else []
         self._gpu = GpuBatches(_GPU) if self.device == "cuda" else None
         self._loading = Lock()
-        self.takes_formality = bool(card(direction.model).get("formality"))
+        self._takes_formality = bool(card(direction.model).get("formality"))
 
     def with_formality(self, sentence: str, formality: Formality | None) -> str:
         """The sentence with its tag, if the model has learnt one."""
-        return tagged(sentence, formality) if formality and self.takes_formality else sentence
+        return tagged(sentence, formality) if formality and self._takes_formality else sentence
 
     def translate(self, sentences: Sequence[str], request: Request) -> list[list[Candidate]]:
         """What is left in the beam for each sentence, best first."""

@@ -9,7 +9,7 @@ from cascade.interface import Model
 from cascade.interface.context import Context
 from cascade.interface.translator import Candidate, Search, Sentence, Translator
 from cascade.models import has_file, is_address, settings
-from cascade.models.routes import T5
+from cascade.models.routes import CONVERSATION, T5
 
 from .. import directions, first_use
 from .conversion import check_convertible
@@ -49,18 +49,18 @@ class Seq2Seq(Translator):
         return False
 
     def knows_conversation(self) -> bool:
-        return not _PUBLISHED_T5.fullmatch(self.model)
+        return not (self.model == CONVERSATION or _PUBLISHED_T5.fullmatch(self.model))
 
     def load(self, context: Context) -> None:
         first_use.require(self._direction(self.source), self.device, context)
         self._decoder = Decoder(self._direction(self.source), self.device, context)
 
     def translate_batch(self, sentences: Sequence[Sentence], search: Search) -> list[list[Candidate]]:
-        sources = [self._decoder.with_formality(each.text, each.formality) for each in sentences]
         whole_beam = search.nbest > 1 or search.retry or search.plain
         request = Request(search.beam, prune=not whole_beam, unknown=not search.retry)
-        if search.register and not self._decoder.takes_formality:
-            return steered(self._decoder, sources, search.register, request)
+        if search.register:
+            return steered(self._decoder, [each.text for each in sentences], search.register, request)
+        sources = [self._decoder.with_formality(each.text, each.formality) for each in sentences]
         return self._decoder.translate(sources, request)
 
     def complete(self, sentence: Sentence, prefix: str, search: Search) -> list[Candidate]:

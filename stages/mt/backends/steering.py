@@ -1,4 +1,4 @@
-"""Steers a model that has no control of register, by making it continue from words that have the one wanted.
+"""Steers a model into a register, by making it continue from words that have the one wanted.
 
 "You know," is put before the English, and the translation is forced to open with "Tu sais,". That
 opening is then dropped. Banning the other register's words alone makes a model cheat, as in "Avez-tu".
@@ -54,17 +54,20 @@ def steered(
     for turn, lead in enumerate(_LEADS.get((target, formality), ()) if source == "en" else ()):
         left = [each for each, beam in found.items() if all(departs(each, c.text, target, formality) for c in beam)]
         worded = [_without_formulas(each) if turn else each for each in left]
-        for sentence, beam in zip(left, _led(decoder, worded, lead, request), strict=True):
+        for sentence, beam in zip(left, _led(decoder, worded, lead, formality, request), strict=True):
             found[sentence] += [_opening(candidate, sentence) for candidate in beam if not _echoes(candidate, sentence)]
     return [found[sentence] for sentence in sentences]
 
 
-def _led(decoder: Decoder, sentences: Sequence[str], lead: _Lead, request: Request) -> list[list[Candidate]]:
+def _led(
+    decoder: Decoder, sentences: Sequence[str], lead: _Lead, formality: Formality, request: Request
+) -> list[list[Candidate]]:
     words = [form for word in lead.banned.split() for form in (word, word.capitalize())]
     whole = [pieces[0] for word in words if len(pieces := decoder.target.encode(word)) == 1]
     after_hyphen = ["vous"] if "vous" in words else []
     request = replace(request, forced=decoder.target.encode(lead.opening), banned=whole + after_hyphen)
-    return decoder.translate([f"{lead.english} {_continuing(each, decoder)}" for each in sentences], request)
+    led = (f"{lead.english} {_continuing(each, decoder)}" for each in sentences)
+    return decoder.translate([decoder.with_formality(each, formality) for each in led], request)
 
 
 def _without_formulas(sentence: str) -> str:

@@ -9,10 +9,9 @@ import safetensors.torch
 import torch
 
 from cascade.errors import CascadeError
-from cascade.models import model_file
+from cascade.models import fetch
 
 from ..backends.adapters import MATRICES, SETTINGS, Adapter, matrices
-from ..backends.pieces import TOKENIZERS
 
 
 def attach(model: Any, rank: int) -> None:
@@ -44,17 +43,12 @@ def restore(model: Any, name: str) -> None:
 
 
 def save(model: Any, adapter: Adapter, folder: Path) -> None:
-    """With the base model's settings and tokenizer, so that only conversion needs that model."""
+    """With the base model's settings, so that only conversion needs that model."""
     folder.mkdir(parents=True, exist_ok=True)
     halved = {key: (matrix.detach() * _unit(model, key)).half() for key, matrix in _trained(model).items()}
     (folder / MATRICES).write_bytes(safetensors.torch.save(halved))
     (folder / SETTINGS).write_bytes(msgspec.json.format(msgspec.json.encode(adapter)))
-    base = adapter.checkpoint()
-    tokenizers = [name for name in TOKENIZERS if model_file(base, name)]
-    needed = [name for name in tokenizers if name != "tokenizer.json"] or tokenizers
-    for name in ("config.json", "vocab.json", *needed):
-        if path := model_file(base, name):
-            shutil.copyfile(path, folder / name)
+    shutil.copyfile(fetch(adapter.checkpoint(), ["config.json"]) / "config.json", folder / "config.json")
 
 
 def _trained(model: Any) -> dict[str, Any]:

@@ -16,7 +16,8 @@ from cascade_stages.mt.backends import adapters
 from cascade_stages.mt.backends.decoder import Decoder
 from cascade_stages.mt.backends.search import Request, tagged
 from cascade_stages.mt.checks.register import register
-from cascade_stages.mt.directions import Direction, direction
+from cascade_stages.mt.directions import T5_PROMPTS, Direction, card, direction
+from cascade_stages.mt.first_use import known
 from cascade_stages.mt.training import low_rank
 from cascade_stages.mt.training.adaptation import Lesson, train_adapter
 from cascade_stages.mt.training.corpus import SentencePair
@@ -63,11 +64,11 @@ def score(model):
 
 def test_a_small_adapter_learns_to_give_the_register_that_is_asked_for(tmp_path):
     # Not through the stage, which with so few pairs would judge its checkpoints by a single one.
-    examples = [(tagged(en, register(fr, "fr")), fr) for en, fr in PAIRS]
     way = direction(SMALL, "en", "fr")
-    lesson = Lesson(direction=way, examples=lambda _: examples, development=examples[:2], epochs=8, formality=True)
+    examples = [(way.prompt + tagged(en, register(fr, "fr")), fr) for en, fr in PAIRS]
+    lesson = Lesson(directions=[way], examples=lambda _: examples, development=examples[:2], epochs=8, formality=True)
     train_adapter(lesson, adapters.Adapter.on(SMALL, 8), adapter := tmp_path / "adapter", Budget.start(Context(1), 55))
-    assert sum(path.stat().st_size for path in adapter.iterdir()) < 3_100_000
+    assert sum(path.stat().st_size for path in adapter.iterdir()) < 2_300_000
     decoder = Decoder(direction(str(adapter), "en", "fr"), "cpu", Context(1))
     sources = [decoder.with_formality("I believe you.", formality) for formality in ("formal", "informal")]
     assert [best.text for best, *_ in decoder.translate(sources, Request(4))] == ["Je vous crois.", "Je te crois."]
@@ -112,6 +113,15 @@ def test_an_adapter_is_trained_further_and_keeps_to_its_base(tiny, pairs, tmp_pa
     write(tiny / "config.json", (tiny / "config.json").read_text() + "\n")
     with pytest.raises(CascadeError, match="has changed or gone"):
         adapters.weights(str(first))
+
+
+def test_t5_learns_each_file_in_the_language_of_its_targets(tiny, tmp_path):
+    files = []
+    for language in ("fr", "de"):
+        rows = ["source\ttarget", *map("\t".join, zip(known()["en"], known()[language], strict=True))]
+        files.append(write(tmp_path / f"{len(files)}.tsv", "\n".join(rows)))
+    adapter = cascade.stage("train-mt", files, output=tmp_path / "adapter", language="en", model=tiny, rank=2)
+    assert card(str(adapter))["prompts"] == {pair: T5_PROMPTS[pair] for pair in ("en-fr", "en-de")}
 
 
 def test_a_tag_cannot_be_learnt_from_one_register(tiny, tmp_path):

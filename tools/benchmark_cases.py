@@ -18,12 +18,12 @@ class Case:
 
 
 def _translation(name: str, output: str, bleu: bool = False) -> Case:
-    """With no option set, which for English takes the baseline's own models; and with Parakeet."""
+    """With no option set, and with the baseline's own recogniser."""
     manifest = f"{{work}}/inputs/{name}.tsv"
     return Case(
         f"translate {manifest} --to fr -o {{out}}/{output}",
         {"baseline": f"{manifest} --asr {{models}}/whisper-small --mt {{models}}/t5-base -o {{out}}"},
-        {"parakeet": f"--asr {_PARAKEET}"},
+        {"whisper": "--asr openai/whisper-small"},
         after=f"transcribe {manifest} -o {{out}}/transcript.tsv",
         manifest=manifest,
         bleu=bleu,
@@ -41,14 +41,22 @@ def _recognition(manifest: str, language: str = "en", size: str = "base", beam: 
 
 
 _LONG, _SEGMENTS = (f"{{data}}/speech/librispeech-{name}/manifest.tsv" for name in ("long", "segments"))
+_FRENCH = "{work}/inputs/french.tsv"
 _MINUTE = "{work}/inputs/1-minute.mp3"
 _SUBTITLE = "--from en --to fr -o {out}/talk.srt"
 _LANGUAGES = {"commonvoice": ("en", "fr", "de", "es", "pl"), "fleurs": ("en", "fr", "de", "es", "pt")}
 
 CASES = {
     "headline/recordings": _translation("recordings", "subtitles/ --format srt"),
-    "headline/test-set": _translation("test-set", "translation.tsv", bleu=True),
+    "headline/test-set": _translation("test-set", "translation.tsv"),
+    "headline/libritrans": _translation("libritrans", "translation.tsv", bleu=True),
     "headline/natural": _translation("natural", "subtitles/ --format srt"),
+    "headline/french": Case(
+        f"transcribe {_FRENCH} -o {{out}}/transcript.tsv",
+        {"baseline": f"{_FRENCH} --asr {{models}}/whisper-small --language fr -o {{out}}"},
+        manifest=_FRENCH,
+        language="fr",
+    ),
     "headline/parakeet": Case(
         f"transcribe {{work}}/inputs/recording.tsv --from en --asr {_PARAKEET} -o {{out}}/transcript.tsv",
         {"onnx-int8": "transcribe {parakeet} {work}/inputs/recording.tsv {out}"},

@@ -21,7 +21,7 @@ class DatasetPart(NamedTuple):
     split: str
 
 
-def is_address(name: str) -> bool:
+def names_dataset(name: str) -> bool:
     return bool(_ADDRESS.fullmatch(name))
 
 

@@ -10,12 +10,15 @@ from cascade.disk.files import typed_path, unique_names
 from cascade.disk.textfile import extension, first_lines
 from cascade.errors import CascadeError, unknown
 from cascade.formats import Format, Source, formats
-from cascade.formats.datasets import download, is_address
+from cascade.formats.datasets import download, names_dataset
 from cascade.formats.folders import recordings_of
 from cascade.records import Kind
 from cascade.text.languages import language_code, language_in_name
 
-_FIRST_CUE = re.compile(r"(WEBVTT\b)|\d+\s+[\d:]+[,.]\d+ --> \d")
+_FIRST_CUE = re.compile(r"(WEBVTT\b)|\d+\s+[\d:]+[,.]\d+ --> \d|\d+:\d\d:\d\d\.\d{3},\d+:\d\d:\d\d\.\d{3}\s")
+_WITHOUT_READER = re.compile(
+    r"(lrc \[\w+:)|(sub \{\d+\}\{\d*\})|(smi|sami) <sami", re.IGNORECASE
+)  # extension and start
 
 
 def sources(
@@ -47,7 +50,7 @@ def _locate(text: str, base: Path, options: Mapping[str, str]) -> tuple[Path, di
     if not (base / text).exists() and "=" in text.partition("#")[2]:
         name, _, suffix = text.rpartition("#")
         options |= {key: value for key, _, value in (option.partition("=") for option in suffix.split(","))}
-    if is_address(name):
+    if names_dataset(name):
         return download(name, options), options
     path = typed_path(name, base)
     if not name or not path.exists():
@@ -78,8 +81,12 @@ def _identify(source: Source, kinds: Sequence[Kind]) -> tuple[Format, Source]:
 
 def _detect(source: Source, readers: Iterable[Format]) -> tuple[Format, list[Kind]]:
     ours = "/" if source.path.is_dir() else extension(source.path)
-    if ours == "txt" and (cue := _FIRST_CUE.match("\n".join(first_lines(source.path)).lstrip())):
-        ours = "vtt" if cue[1] else "srt"  # as editors and mail programs rename them
+    if ours in ("txt", "sbv", "lrc", "sub", "smi", "sami"):
+        start = "\n".join(first_lines(source.path)).lstrip()
+        if _WITHOUT_READER.match(f"{ours} {start}"):
+            raise source.error(f"is subtitles in a format that Cascade does not read; save the .{ours} as SRT", 1)
+        if cue := _FIRST_CUE.match(start):
+            ours = "vtt" if cue[1] else "srt"  # as editors and mail programs rename them; SBV is read as SRT
     candidates = [
         format for format in readers if ours in format.extensions or (ours != "/" and "*" in format.extensions)
     ]

@@ -198,3 +198,19 @@ def test_subtitles_saved_as_txt_are_still_subtitles(tmp_path, start):
     (tmp_path / "film.srt.txt").write_text(f"{start}\nGood morning.\n")
     cascade.convert(tmp_path / "film.srt.txt", tmp_path / "film.srt")
     assert (tmp_path / "film.srt").read_text() == "1\n00:00:01,000 --> 00:00:02,000\nGood morning.\n\n"
+
+
+def test_youtubes_sbv_is_read_as_subtitles(tmp_path):
+    cascade.convert(write(tmp_path / "film.sbv", "0:00:01.000,0:00:02.000\nGood morning.\n"), tmp_path / "film.srt")
+    assert (tmp_path / "film.srt").read_text() == "1\n00:00:01,000 --> 00:00:02,000\nGood morning.\n\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("song.lrc", "[00:12.50]Take me home"), ("film.sub", "{25}{75}Hello."), ("film.smi", "<SAMI>\n<BODY>")],
+)
+def test_subtitles_without_a_reader_are_not_taken_for_prose(tmp_path, name, content):
+    with pytest.raises(CascadeError, match=f"{name}:1: is subtitles in a format that Cascade does not read"):
+        cascade.convert(write(tmp_path / name, content), tmp_path / "out.txt")
+    cascade.convert(write(tmp_path / name, "sub@@ words"), tmp_path / "out.txt")
+    assert (tmp_path / "out.txt").read_text() == "sub@@ words\n"

@@ -57,12 +57,15 @@ def corpora(data: Path) -> dict[str, Corpus]:
 @click.argument("sets", nargs=-1)
 @click.option("--part", type=click.Choice(Corpus._fields), required=True)
 @click.option("--model")
-def main(data: Path, sets: tuple[str, ...], part: str, model: str | None) -> None:
+@click.option("--plain", is_flag=True, help="Without pruning, checks, phrasebook or register.")
+def main(data: Path, sets: tuple[str, ...], part: str, model: str | None, plain: bool) -> None:
     scores = {}
     for name, corpus in corpora(data).items():
         if not sets or name in sets:
             to, (sources, references) = name[-2:], zip(*getattr(corpus, part), strict=True)
-            translated = cascade.stage("translate", cascade.texts(sources), language="en", to=to, model=model)
+            translated = cascade.stage(
+                "translate", cascade.texts(sources), language="en", to=to, model=model, plain=plain
+            )
             scores[name] = cascade.score("bleu", segments(references, to), translated).score
             click.echo(f"{name}\t{len(sources)} lines\t{scores[name]:.2f}")
     if scores.keys() >= set(CONVERSATION):

@@ -25,6 +25,7 @@ def write_graphs(name: str, folder: Path, int8: bool) -> None:
     shape = config["encoder_config"]
     _Encoder(weights, int8, shape).write_subsampling(folder / "subsampling.onnx")
     _Encoder(weights, int8, shape).write_layers(folder / "encoder.onnx")
+    _Encoder(weights, int8, shape).write_projection(folder / "projection.onnx")
     _Decoder(weights).write_predictor(folder / "predictor.onnx", config["num_decoder_layers"])
     _Decoder(weights).write_joint(folder / "joint.onnx", config["vocab_size"])
 
@@ -120,8 +121,12 @@ class _Encoder(_Builder):
             ):
                 x = self.op("Add", x, block(self.norm(x, f"{layer}.{norm}"), f"{layer}.{name}"))
             x = self.norm(x, f"{layer}.norm_out")
+        self.save(path, {"states": x})
+
+    def write_projection(self, path: Path) -> None:
+        """Apart from the layers, since the last digits of this product would depend on how their session is opened."""
         weight, bias = self.layer("encoder_projector")
-        self.save(path, {"encoded": self.op("Add", self.op("MatMul", x, weight.T), bias)})
+        self.save(path, {"encoded": self.op("Add", self.op("MatMul", self.input("states"), weight.T), bias)})
 
     def feed_forward(self, x: str, name: str) -> str:
         """A conformer adds half of it."""

@@ -38,6 +38,7 @@ class Network:
         folder = models.converted(name, f"parakeet-{device}", convert, keep_weights=False)
         self.encoder = LargeGraph.open(folder / "encoder.onnx", device)
         self._subsampling = open_session(folder / "subsampling.onnx", device=device)
+        self._projection = open_session(folder / "projection.onnx")
         self._predictor = open_session(folder / "predictor.onnx", small_steps=True)
         self._joint = open_session(folder / "joint.onnx", small_steps=True)
         at_rest = np.zeros(2 * config["num_decoder_layers"] * config["decoder_hidden_size"], np.float32)
@@ -52,7 +53,8 @@ class Network:
             lead = min(start, COLUMNS)  # a frame also sees the columns of the one before it
             (piece,) = self._subsampling.run(None, {"mel": mel[None, None, start - lead : start + _PIECE]})
             pieces.append(piece[:, lead // COLUMNS :])
-        encoded: Array = self.encoder.session(threads).run(None, {"subsampled": np.hstack(pieces)})[0][0]
+        (states,) = self.encoder.session(threads).run(None, {"subsampled": np.hstack(pieces)})
+        encoded: Array = self._projection.run(None, {"states": states})[0][0]
         return encoded
 
     def predict(self, tokens: Sequence[int], before: Sequence[Prediction]) -> list[Prediction]:

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from speech import plain, say, silence
+from speech import plain, save, say, silence
 from support import write
 
+import cascade
 from cascade import CascadeError, Model
 from cascade.interface.context import Context
 from cascade.interface.recogniser import Clip
@@ -54,6 +55,12 @@ def test_words_keep_their_times_on_both_sides_of_a_pause_that_was_cut(clip, deco
     assert words[4].end == pytest.approx(stop, abs=0.45)
     assert words[5].start == pytest.approx(resume, abs=0.3)
     assert min(word.confidence for word in words[-2:]) > 0.8
+
+
+def test_english_numbers_come_in_digits(tmp_path):
+    path = save(tmp_path / "a.wav", say("We sold twelve of them in the twenty first century."))
+    (written,) = cascade.stage("recognise", path, language="en")
+    assert "12" in written.text and "21st" in written.text
 
 
 def test_alternatives_differ_in_their_words_and_agree_with_the_lattice(decoded):

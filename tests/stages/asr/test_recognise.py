@@ -58,8 +58,8 @@ def test_the_model_picks_the_back_end():
 
 
 def test_the_language_picks_the_model():
-    assert [defaults.default_model(language) for language in ("fr", "pl")] == [parakeet.DEFAULT] * 2
-    assert [defaults.default_model(language) for language in ("en", "fa")] == [defaults.WHISPER] * 2
+    assert [defaults.default_model(language) for language in ("en", "pl")] == [parakeet.DEFAULT] * 2
+    assert [defaults.default_model(language) for language in ("ja", "fa")] == [defaults.WHISPER] * 2
     assert defaults.default_model("de", "translate") == defaults.WHISPER
 
 

@@ -15,7 +15,7 @@ import msgspec
 from cascade.disk.files import atomic, digest, models_folder, remove
 from cascade.errors import CascadeError
 from cascade.models.builders import builder_digest
-from cascade.models.hub import home, large_downloads, local_path, revision
+from cascade.models.hub import home, large_downloads, revision
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +52,7 @@ def converted(name: str, variant: str, convert: Callable[[Path], None], *, keep_
     elif not first_today:
         return folder
     # A local model that is trained again is another model, so there any conversion may have been left behind.
-    _remove_unused(folder.parent.glob("*" if local_path(name) else f"{revision(name)[:12]}-{variant}-*"))
+    _remove_unused(folder.parent.glob("*" if Path(name).exists() else f"{revision(name)[:12]}-{variant}-*"))
     return folder
 
 

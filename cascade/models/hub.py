@@ -1,7 +1,7 @@
 """A model's files, from a folder or from the Hugging Face hub.
 
 The hub is asked only for files that are not on this machine. A name stays at the revision first used, and
-`NAME@REVISION` names another: a commit, a tag or a branch. One small model, an adapter, comes with Cascade.
+`NAME@REVISION` names another: a commit, a tag or a branch.
 """
 
 import errno
@@ -20,7 +20,6 @@ import msgspec
 
 from cascade.disk.files import atomic, digest, models_folder
 from cascade.errors import CascadeError
-from cascade.models.routes import CONVERSATION
 
 log = logging.getLogger(__name__)
 
@@ -46,12 +45,6 @@ def is_address(name: str) -> bool:
     return bool(re.match(r"[A-Za-z][\w+.-]+:", name))
 
 
-def local_path(name: str) -> Path | None:
-    """The folder or file of a model that is not from the hub."""
-    path = Path(__file__).with_name("conversation") if name == CONVERSATION else Path(name)
-    return path if path.exists() else None
-
-
 def revision(name: str) -> str:
     """The digest of a local model, or the commit of one from the hub."""
     if is_address(name):
@@ -60,8 +53,8 @@ def revision(name: str) -> str:
                 "a model's address may hold no password, and no query but api-version: put the key in CASCADE_API_KEY"
             )
         return name
-    if path := local_path(name):
-        return digest(path)
+    if Path(name).exists():
+        return digest(Path(name))
     if not (commit := _pinned_commit(name)):
         commit = _cached_commit(name) or _published_commit(name)
         _note(_pin(name), commit)
@@ -71,12 +64,12 @@ def revision(name: str) -> str:
 
 def is_here(name: str) -> bool:
     """Whether this machine has used or fetched the model before."""
-    return bool(local_path(name) or _pinned_commit(name) or _cached_commit(name))
+    return Path(name).exists() or bool(_pinned_commit(name) or _cached_commit(name))
 
 
 def home(name: str) -> Path:
     """Where a model's conversions are kept."""
-    return models_folder() / ("local" if local_path(name) else _repository(name).replace("/", "--"))
+    return models_folder() / ("local" if Path(name).exists() else _repository(name).replace("/", "--"))
 
 
 def model_file(name: str, filename: str) -> Path | None:
@@ -108,7 +101,7 @@ def fetch(name: str, required: Iterable[str], optional: Iterable[str] = ()) -> P
 
 
 def lacks(name: str, filename: str) -> CascadeError:
-    if not local_path(name) and told_to_stay_offline():
+    if not Path(name).exists() and told_to_stay_offline():
         return OfflineError(f"model '{name}' has no {filename} on this machine, and HF_HUB_OFFLINE is set")
     return CascadeError(f"model '{name}' has no {filename}")
 
@@ -209,13 +202,13 @@ def told_to_stay_offline() -> bool:
 def _on_disk(name: str, filename: str) -> Path | None:
     if is_address(name):
         return None
-    folder = local_path(name) or _hub_cache(name) / "snapshots" / revision(name)
+    folder = Path(name) if Path(name).exists() else _hub_cache(name) / "snapshots" / revision(name)
     return folder / filename if (folder / filename).exists() else None
 
 
 def _is_absent(name: str, filename: str) -> bool:
     """Whether a file that is not on disk is known not to exist. Offline, what is here counts as the whole model."""
-    if is_address(name) or local_path(name):
+    if is_address(name) or Path(name).exists():
         return True
     if _marker(name, "present", filename).exists():
         return False

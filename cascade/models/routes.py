@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 T5 = "google-t5/t5-base"
-CONVERSATION = "t5-base+conversation"  # T5 with the adapter in conversation/, as which it serves by default
 M2M = "facebook/m2m100_418M"
 POOR = 30  # a chrF below which much of the meaning is lost
 

@@ -95,6 +95,6 @@ class _Writer:
 
 
 def _pinned(model: Model) -> str:
-    if models.is_address(model) or models.local_path(model):
+    if models.is_address(model) or Path(model).exists():
         return str(model)
     return f"{model.partition('@')[0]}@{models.revision(model)}"

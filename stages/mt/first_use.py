@@ -10,7 +10,7 @@ from cascade import __version__
 from cascade.interface.context import Context
 from cascade.interface.translator import Candidate
 from cascade.models import revision
-from cascade.models.routes import CONVERSATION, T5
+from cascade.models.routes import T5
 from cascade.models.verdicts import WEEK, recall, remember
 
 from .directions import Direction, UnfitModelError
@@ -23,7 +23,7 @@ _NUMBERS = {1985, 250}  # in the known sentences
 
 def require(direction: Direction, device: str, context: Context) -> None:
     """Refuse a model from the hub that fails. A folder may be meant for a narrow use, so there it is a warning."""
-    if direction.model not in (T5, CONVERSATION) and recall(direction.model, _question(direction)) is None:
+    if direction.model != T5 and recall(direction.model, _question(direction)) is None:
         fault = _trial(direction, device, context)
         remember(direction.model, _question(direction), fault, WEEK if fault else None)
     refuse_if_failed(direction)

@@ -6,13 +6,13 @@ from functools import cache
 from cascade.errors import CascadeError
 from cascade.interface.context import Context
 from cascade.models import MissingModelError, OfflineError, is_here
-from cascade.models.routes import CONVERSATION, POOR, T5, Choice, legs
+from cascade.models.routes import POOR, T5, Choice, legs
 from cascade.models.verdicts import require_obtainable
 from cascade.text.languages import language_name
 
 from . import first_use
 from .backends.conversion import check_convertible
-from .directions import Direction, UnfitModelError, direction
+from .directions import T5_PROMPTS, Direction, UnfitModelError, direction
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def _first_fit(choices: list[Choice], target: str, trial_on: str | None) -> Dire
             faults.append(fault)
             continue
         if faults:
-            _say(f"{found.model} translates {_pair(choice.source, choice.target)}, because {faults[0]}")
+            _say(f"{choice.model} translates {_pair(choice.source, choice.target)}, because {faults[0]}")
         elif choice.chrf and choice.chrf < POOR:
             _say(f"{choice.model} translates {_pair(choice.source, choice.target)} poorly; an LLM should do better")
         return found
@@ -51,7 +51,7 @@ def _first_fit(choices: list[Choice], target: str, trial_on: str | None) -> Dire
 
 def _ready(choice: Choice, target: str, trial_on: str | None) -> Direction:
     if choice.model == T5:
-        return direction(CONVERSATION, choice.source, target)
+        return Direction(choice.model, choice.source, target, T5_PROMPTS[f"{choice.source}-{choice.target}"])
     check_convertible(choice.model)
     found = direction(choice.model, choice.source, target)
     if trial_on:

@@ -9,9 +9,10 @@ from cascade.interface import Model
 from cascade.interface.context import Context
 from cascade.interface.translator import Candidate, Search, Sentence, Translator
 from cascade.models import has_file, is_address, settings
-from cascade.models.routes import CONVERSATION, T5
+from cascade.models.routes import T5
 
 from .. import directions, first_use
+from .adapters import base_of
 from .conversion import check_convertible
 from .decoder import Decoder
 from .search import Request
@@ -49,7 +50,7 @@ class Seq2Seq(Translator):
         return False
 
     def knows_conversation(self) -> bool:
-        return not (self.model == CONVERSATION or _PUBLISHED_T5.fullmatch(self.model))
+        return not _PUBLISHED_T5.fullmatch(base_of(self.model))
 
     def load(self, context: Context) -> None:
         first_use.require(self._direction(self.source), self.device, context)

@@ -146,14 +146,14 @@ def test_a_pair_goes_through_english_with_models_that_are_tried_once(hub, englis
 
 def test_t5_serves_where_the_hub_refuses_opus_mt_and_the_hub_is_asked_weekly(hub, caplog, monkeypatch):
     hub.fault, hub.faulty = (403, ""), "Helsinki"
-    assert chosen("en", "fr-CA") == [table.CONVERSATION]
+    assert chosen("en", "fr-CA") == [table.T5]
     hub.requests.clear()
-    assert chosen("en", "fr", trial_on="cpu") == [table.CONVERSATION] and not hub.requests
+    assert chosen("en", "fr", trial_on="cpu") == [table.T5] and not hub.requests
     (line,) = (record.message for record in caplog.records if record.levelno == logging.WARNING)
-    assert line.startswith(f"{table.CONVERSATION} translates English into French, because model '{EN_FR}'")
+    assert line.startswith(f"{table.T5} translates English into French, because model '{EN_FR}'")
     later = time.time() + verdicts.WEEK + 1
     monkeypatch.setattr(time, "time", lambda: later)
-    assert chosen("en", "fr") == [table.CONVERSATION] and len(hub.requests) == 1
+    assert chosen("en", "fr") == [table.T5] and len(hub.requests) == 1
 
 
 def test_a_passing_fault_is_an_error_and_is_forgotten(hub, english_spanish):
@@ -180,7 +180,7 @@ def test_offline_t5_serves_only_if_it_is_here(hub, monkeypatch, caplog):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
     models.revision(table.T5)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    assert chosen("en", "fr") == [table.CONVERSATION] and "HF_HUB_OFFLINE is set" in caplog.text
+    assert chosen("en", "fr") == [table.T5] and "HF_HUB_OFFLINE is set" in caplog.text
 
 
 def test_a_machine_without_a_network_does_not_try_it_on_every_run(hub, monkeypatch):
@@ -192,12 +192,12 @@ def test_a_machine_without_a_network_does_not_try_it_on_every_run(hub, monkeypat
         raise socket.gaierror
 
     monkeypatch.setattr(HfApi, "model_info", unreachable)
-    assert chosen("en", "de") == chosen("en", "de") == [table.CONVERSATION] and len(tries) == 1
+    assert chosen("en", "de") == chosen("en", "de") == [table.T5] and len(tries) == 1
 
 
 def test_a_model_that_writes_nonsense_is_refused(hub, english_spanish, caplog):
     hub.publish(EN_FR, files(english_spanish, source_lang="en", target_lang="fr"))
-    assert chosen("en", "fr", trial_on="cpu") == chosen("en", "fr") == [table.CONVERSATION]
+    assert chosen("en", "fr", trial_on="cpu") == chosen("en", "fr") == [table.T5]
     assert "fails its first use" in caplog.text
     with pytest.raises(CascadeError, match="fails its first use: for 'My sister"):
         cascade.stage("translate", [text("Hello.", language="en")], to="fr", model=EN_FR)

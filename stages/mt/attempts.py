@@ -21,7 +21,8 @@ from .protection import Masked, Protector, Span
 log = logging.getLogger(__name__)
 
 _RETRY_BEAM = 4
-_UNSURE = -0.7  # mean log-probability, below which a translation may be an invention
+_UNSURE = -0.6  # mean log-probability, below which a translation may be an invention
+_INVENTIONS = {Fault.UNRELATED, Fault.INVENTED, Fault.CLAUSE}  # what a text that was made up may be found to have
 _SHRUNK = 0.7  # of the first translation's length: a replacement must not pass by leaving out what was hard
 
 
@@ -156,15 +157,16 @@ class Attempts:
         return judged if search.plain else {sentence: _best(each) for sentence, each in judged.items()}
 
     def _judge(self, turn: list[tuple[Sentence, Translation]], earlier: _Found, siblings: _Found) -> list[Translation]:
-        """Each with its faults. `siblings` come from the same beam, which is about its source if one of them is."""
+        """Each with its faults. `siblings` were judged before it from the same beam, and tell whether that invents."""
         found = self.checks.faults([(sentence, translation.text) for sentence, translation in turn])
         doubted = {}
         for at, (sentence, translation) in enumerate(turn):
             (before, *_) = earlier.get(sentence) or [Translation("")]
-            unsure = Fault.UNRELATED in before.flags or translation.score < _UNSURE * translation.length
+            invents = any(_INVENTIONS & set(each.flags) for each in (before, *siblings[sentence]))
+            unsure = invents or translation.score < _UNSURE * translation.length
             if unsure and all(each.flags for each in siblings[sentence]):
                 doubted[at] = Candidate(translation.text, translation.score, translation.length)
-            overlong = {Fault.UNRELATED, Fault.INVENTED, Fault.CLAUSE} & {*before.flags, *found[at]}
+            overlong = _INVENTIONS & {*before.flags, *found[at]}
             if not overlong and len(translation.text) + 5 < _SHRUNK * len(before.text):
                 found[at].append(Fault.CLAUSE)
         for at in compress(doubted, unrelated(self.backend, list(doubted.values()))):

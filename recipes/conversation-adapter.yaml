@@ -1,4 +1,4 @@
-# The low-rank adapter that teaches t5-base conversation, and a tag for formality. Cascade's own was made by this.
+# A low-rank adapter that teaches t5-base conversation, and a tag for formality, in two rounds.
 # docs/training.md names openly licensed corpora for it, and the credit that they ask for.
 # Data: CoCoA-MT, BConTrasT, TICO-19 and Tatoeba, mixed by tools/prepare_conversation.py, with errors from HyPoradise
 # (https://huggingface.co/datasets/PeacefulData/HyPoradise-v0).

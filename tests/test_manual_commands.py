@@ -21,9 +21,9 @@ NEEDS = {
     "a cluster": r"--cluster",
     "a server or the hub's test sets": r"://|\$SET",
     "a model that cannot be had here": r"Qwen|score comet|stage espnet|--from haw",
-    "minutes of training": r"train-(mt|asr|correction|punctuation|segmenter)|ablate (conversation|iwslt|learned)",
+    "minutes of training": r"train-(mt|asr|correction|punctuation|segmenter)|ablate (iwslt|learned)|run conversation",
     "seven live runs": r"ablate quality-latency",
-    "what that training makes": r"(--mt |--asr |model=)(adapte|direct|corrector|marks|segmenter)",
+    "what that training makes": r"(--mt |--asr |model=)(adapte|run/adapter|direct|corrector|marks|segmenter)",
 }
 
 

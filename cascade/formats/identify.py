@@ -16,9 +16,8 @@ from cascade.records import Kind
 from cascade.text.languages import language_code, language_in_name
 
 _FIRST_CUE = re.compile(r"(WEBVTT\b)|\d+\s+[\d:]+[,.]\d+ --> \d|\d+:\d\d:\d\d\.\d{3},\d+:\d\d:\d\d\.\d{3}\s")
-_WITHOUT_READER = re.compile(
-    r"(lrc \[\w+:)|(sub \{\d+\}\{\d*\})|(smi|sami) <sami", re.IGNORECASE
-)  # extension and start
+# An extension, and how such a file starts.
+_WITHOUT_READER = re.compile(r"(lrc \[\w+:)|(sub \{\d+\}\{\d*\})|(smi|sami) <sami", re.IGNORECASE)
 
 
 def sources(

@@ -131,10 +131,8 @@ def _phrase_doubled_by_mistake(phrase: list[str], place: _Place) -> bool:
         return phrase[0] in SMALL or phrase[-1] in SMALL
     if place.may_end_a_clause:  # "when I run, I run fast"
         return False
-    return set(phrase) <= SMALL | SUBORDINATORS | {"think", "wanna", "gonna"} or phrase[-1] in PREPOSITIONS - {
-        "on",
-        "in",
-    }
+    dangling = phrase[-1] in PREPOSITIONS - {"on", "in"}  # "come on, come on" is meant
+    return dangling or set(phrase) <= SMALL | SUBORDINATORS | {"think", "wanna", "gonna"}
 
 
 def _doubled_by_mistake(word: str, place: _Place) -> bool:
@@ -148,9 +146,8 @@ def _doubled_by_mistake(word: str, place: _Place) -> bool:
     if word in ("it", "you", "this", "there", "so"):  # "when I saw it it was" lacks only a comma
         return place.opens or (place.previous in _BEFORE_A_CLAUSE and not place.paused)
     if word in ("is", "was"):  # "what it is is", "the reason he was, was"
-        return place.previous not in _CLEFT and not (
-            place.paused and (place.may_end_a_clause or place.following in SUBJECTS | {"that"})
-        )
+        parts_clauses = place.paused and (place.may_end_a_clause or place.following in SUBJECTS | {"that"})
+        return not (parts_clauses or place.previous in _CLEFT)
     if word in AUXILIARIES:  # "if you can, can you"
         return not (place.paused and (place.may_end_a_clause or place.following in SUBJECTS))
     if word in DOUBLED or not word.isalpha() or len(word) == 1:

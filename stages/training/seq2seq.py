@@ -22,10 +22,6 @@ def load_seq2seq(name: str, dropout: float = 0.0) -> Any:
     return pretrained.load(transformers.AutoModelForSeq2SeqLM, name, families, dropout=dropout, dropout_rate=dropout)
 
 
-def usual_rate(model: Any) -> float:
-    return 3e-4 if "t5" in model.config.model_type else 3e-5
-
-
 def fine_tune(
     model: Any,
     examples: Callable[[Random], Sequence[Pair]],
@@ -54,7 +50,7 @@ def fine_tune(
         loss=lambda batch: _loss(model, batch),
         batch_size=batch_size,
         least_steps=4,
-        rate=rate or usual_rate(model),
+        rate=rate or (3e-4 if t5 else 3e-5),
         rates=(("shared", 0.1),) if t5 else (),  # T5's embeddings are hundreds of times the size of its other weights
         epochs=epochs,
     )

@@ -76,8 +76,9 @@ def _faults_of(name: str) -> Iterator[None]:
 
 
 def _add_tokenizer(name: str, folder: Path) -> None:
+    base = base_of(name)
     for filename in TOKENIZERS:
-        if path := model_file(base_of(name), filename):
+        if path := model_file(base, filename):
             shutil.copyfile(path, folder / filename)
 
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from random import Random
 from typing import Annotated, Literal, NamedTuple
@@ -111,7 +112,7 @@ class TrainMt(TrainingStage[Parallel | Text]):
         if adapter:
             train_adapter(lesson, adapter, folder, budget)
         else:
-            texts = [example.source + example.target for course in courses for example in course.training]
+            texts = [each.source + each.target for course in courses for each in course.training + course.held]
             train_whole_model(lesson, texts, folder, budget)
 
     def _by_direction(self, corpus: Records[Parallel | Text]) -> dict[Direction, list[SentencePair]]:
@@ -135,12 +136,9 @@ class TrainMt(TrainingStage[Parallel | Text]):
         log.info("Training %s-%s on %d of %d pairs", way.source, way.target, len(examples), len(given))
         if self.formality and len({register(each.target, way.target) for each in examples} - {None}) < 2:
             raise CascadeError(f"option 'formality' needs both formal and informal {language_name(way.target)} targets")
-        training, held = hold_out(
-            examples, lambda example: example.source if self.formality else example.target, 0.1, 300, self.seed
-        )
-        if self.general is not None and (
-            sample := selection.sample(self._general(way, alone), len(training), Random(self.seed))
-        ):
+        # With a tag, one source comes with two targets.
+        training, held = hold_out(examples, attrgetter("source" if self.formality else "target"), 0.1, 300, self.seed)
+        if sample := selection.sample(self._general(way, alone), len(training), Random(self.seed)):
             targets = {example.target for example in held}
             unseen = (example for example in self._general(way, alone) if example.target not in targets)
             training += selection.select(unseen, sample, training, self.select or len(training))
